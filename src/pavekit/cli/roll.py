@@ -42,6 +42,8 @@ def live(
 ) -> None:
     """Answer each line of JSON, such as {"sublane": "1/2/L", "density": 91.3}, with continue, stop or alert.
 
+    The line {"undo": true} takes back the last reading.
+
     Parameters
     ----------
     policy
@@ -69,7 +71,8 @@ def live(
             answers = session.follow(follow_passes(radar, session.terms.job, plate=plate, air=air, idle_s=idle))
         else:
             if sys.stdin.isatty():
-                note('Type a line for each pass, such as {"sublane": "1/2/L", "density": 91.3}. Ctrl+C ends.')
+                note('Type a line for each pass, such as {"sublane": "1/2/L", "density": 91.3}.')
+                note('{"undo": true} takes back the last one, and Ctrl+C ends.')
             answers = map(session.answer, lines_of(sys.stdin.buffer))
         for answer in answers:
             print(json.dumps(answer), flush=True)

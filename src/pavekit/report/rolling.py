@@ -70,7 +70,9 @@ def replay_report(result: Replay) -> Report:
 def shift_report(shift: Shift) -> Report:
     count, rows = len(shift.sublanes), shift.sublanes[:MOST_ROWS]
     if not shift.started or not shift.ended:
-        return Report("Rolling shift", [Verdict("No readings yet"), *_terms(shift.terms)], shift.terms.name)
+        return Report(
+            "Rolling shift", [Verdict("No readings yet"), *_terms(shift.terms), *_undone(shift)], shift.terms.name
+        )
     doubtful = [sublane for sublane in shift.sublanes if sublane.action != "stop"]
     blocks: list[Block] = [
         Verdict(
@@ -115,6 +117,7 @@ def shift_report(shift: Shift) -> Report:
             ],
             "The last advice on each sub-lane, with the chances of acceptance and of full pay" + _cut(count),
         ),
+        *_undone(shift),
         Signatures(("Roller operator", "Quality control")),
     ]
     return Report("Rolling shift", blocks, shift.terms.name)
@@ -189,6 +192,12 @@ def _terms(terms: TermsSummary) -> list[Block]:
             ]
         ),
     ]
+
+
+def _undone(shift: Shift) -> list[Block]:
+    rows = [[f"{own.at:%Y-%m-%d %H:%M}", own.sublane, own.number, _fixed(own.reading)] for own in shift.undone]
+    caption = "Readings that were undone, and count in nothing above" + _cut(len(rows))
+    return [Grid(["Read at", "Sub-lane", "Pass", "Reading (%)"], rows[:MOST_ROWS], caption)] if rows else []
 
 
 def _replay_verdict(result: Replay, policy: str) -> Verdict:

@@ -1,7 +1,7 @@
 """The adaptive policy: a belief about each sub-lane's true curve, learned along the job."""
 
-from collections.abc import Sequence
-from copy import copy, deepcopy
+from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Self
 
 import numpy as np
@@ -33,19 +33,19 @@ class AdaptivePolicy:
         self._stale = Rate(0.03, 15.0)
         self._resolution = np.inf
         self._tracks: dict[str, Track] = {}
-        self._latest: tuple[Track, Belief] | None = None
+        self._latest: tuple[str, Belief] | None = None
         self._note: str | None = None
 
     def hear(self, sublane: str, passes: Sequence[Pass]) -> None:
-        track, made = self._tracks.setdefault(sublane, Track()), passes[-1]
-        if self._latest and self._latest[0] is not track:
-            self._job.learn(*self._latest)
-        track.roll(made)
-        fresh = made.density is not None and not self._is_stale(track, made)
+        if self._latest and self._latest[0] != sublane:
+            self._learn_from(*self._latest)
+        before, made = self._tracks.get(sublane, Track()), passes[-1]
+        track = before.rolled(made)
+        fresh = made.density is not None and not self._is_stale(track, made, first=before.last_density is None)
         if made.density is not None and fresh:
-            track.read(made.density, made.sd)
+            track = track.read(made.density, made.sd)
         belief = infer(track, self._job.expected, self._horizons(passes))
-        self._latest = track, belief
+        self._tracks[sublane], self._latest = track._replace(wild=belief.likeliest), (sublane, belief)
         if not fresh:
             self._note = (
                 "invalid pass" if not made.valid else "no reading" if made.density is None else "reading repeats"
@@ -57,7 +57,7 @@ class AdaptivePolicy:
 
     def judge(self, sublane: str, passes: Sequence[Pass], calibration_sd: float) -> Opinion:
         assert self._latest
-        (track, belief), terms, expected = self._latest, self._terms, self._job.expected
+        track, belief, terms, expected = self._tracks[sublane], self._latest[1], self._terms, self._job.expected
         density, variance = belief.density()
         accepted = chance_between(belief, terms.limits, calibration_sd)
         full = float(chance_between(belief, (terms.full_pay_density, np.inf), calibration_sd)[0])
@@ -90,25 +90,39 @@ class AdaptivePolicy:
             note=self._note,
         )
 
+    def checkpoint(self, sublane: str) -> Callable[[], None]:
+        # Only the dictionary of tracks changes in place, and only in these.
+        names = [sublane, self._latest[0]] if self._latest else [sublane]
+        state, tracks = vars(self).copy(), {name: self._tracks.get(name, Track()) for name in names}
+
+        def go_back() -> None:
+            vars(self).update(state)
+            self._tracks.update(tracks)
+
+        return go_back
+
     def fork(self, sublane: str) -> Self:
         twin = copy(self)
-        twin._tracks, twin._stale, twin._latest = {sublane: deepcopy(self._tracks[sublane])}, copy(self._stale), None
+        twin._tracks, twin._latest = {sublane: self._tracks[sublane]}, None
         return twin
+
+    def _learn_from(self, sublane: str, belief: Belief) -> None:
+        track = self._tracks[sublane]
+        self._job = self._job.taught(track, belief)
+        self._tracks[sublane] = track._replace(learned=len(track.densities))
 
     def _horizons(self, passes: Sequence[Pass]) -> Floats:
         return horizons(self._terms.job.rolling.max_passes - len(passes))
 
-    def _is_stale(self, track: Track, made: Pass) -> bool:
+    def _is_stale(self, track: Track, made: Pass, *, first: bool) -> bool:
         """Whether a reading equal to the last is more likely the antenna repeating itself than a coincidence."""
         self._resolution = min(self._resolution, made.resolution)
-        previous, track.last_density = track.last_density, made.density
-        track.repeats = track.repeats + 1 if made.density == previous else 0
-        if previous is None or track.repeats > LONGEST_REPEAT:
+        if first or track.repeats > LONGEST_REPEAT:
             return False
         coincidence = min(self._resolution / np.sqrt(4 * np.pi * self._job.expected.variances[NOISE]), 1.0)
         rate = self._stale.value
         stale = rate / (rate + (1 - rate) * coincidence) if track.repeats else 0.0
-        self._stale.count(stale, 1)
+        self._stale = self._stale.counted(stale, 1)
         return bool(stale > 0.5)
 
     def _disputed(self, track: Track, belief: Belief) -> int:

@@ -1,5 +1,6 @@
 """The adviser: readings in, advice out, for sub-lanes rolled in any order."""
 
+from collections import deque
 from collections.abc import Callable, Mapping
 from copy import copy
 from types import MappingProxyType
@@ -14,6 +15,7 @@ from pavekit.rolling.terms import POSSIBLE_PCT, JobSource, Terms, as_terms
 
 POLICIES: dict[str, Callable[[Terms], Policy]] = {"adaptive": AdaptivePolicy, "published": PublishedPolicy}
 MOST_SUBLANES = 200_000
+MOST_UNDONE = 60  # in a row. Each holds what the job had taught by then, which is 0.3 MB
 
 
 class Adviser:
@@ -32,6 +34,7 @@ class Adviser:
         self._policy = POLICIES[policy](self.terms)
         self._sublanes: dict[str, Sublane] = {}
         self._spellings: dict[str, str] = {}
+        self._ways_back: deque[tuple[str, Sublane | None, Callable[[], None]]] = deque(maxlen=MOST_UNDONE)
 
     @property
     def sublanes(self) -> Mapping[str, Sublane]:
@@ -45,6 +48,19 @@ class Adviser:
         """
         reading = self.as_known(reading)
         return self.already_answered(reading) or self._take(reading, clock, None)
+
+    def undo(self) -> None:
+        """Forget the last reading, and all that was learned from it."""
+        if not self._sublanes:
+            raise InputError("There is no reading to undo.")
+        if not self._ways_back:
+            raise InputError(f"Only the last {MOST_UNDONE} readings can be undone.")
+        name, before, go_back = self._ways_back.pop()
+        go_back()
+        if before:
+            self._sublanes[name] = before
+        else:
+            del self._sublanes[name], self._spellings[name.casefold()]
 
     def as_known(self, source: ReadingSource) -> Reading:
         """A reading with its sub-lane spelled as it first was: 1/2/l is 1/2/L."""
@@ -64,7 +80,7 @@ class Adviser:
     def extrapolate(self, sublane: str) -> tuple[Advice, ...]:
         """The advice to come if each further reading were the likeliest one. Nothing is learned from them."""
         twin, known = copy(self), self._sublanes[sublane]
-        twin._policy, twin._sublanes = self._policy.fork(sublane), {sublane: known}
+        twin._policy, twin._sublanes, twin._ways_back = self._policy.fork(sublane), {sublane: known}, deque()
         advice = known.advice
         while advice.action == "continue":
             density = advice.next_density and min(max(advice.next_density, POSSIBLE_PCT[0]), POSSIBLE_PCT[1])
@@ -76,6 +92,7 @@ class Adviser:
         if known is None and len(self._sublanes) >= MOST_SUBLANES:
             raise InputError(f"A job has at most {MOST_SUBLANES} sub-lanes.")
         sublane = with_reading(known, reading, self.terms, clock)
+        self._ways_back.append((sublane.name, known, self._policy.checkpoint(sublane.name)))
         for count in range(len(known.passes) if known else 0, len(sublane.passes)):
             self._policy.hear(sublane.name, sublane.passes[: count + 1])
         advice = answered or self._decide(sublane)

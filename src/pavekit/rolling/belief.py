@@ -67,6 +67,7 @@ class Belief:
     job_doubt: Floats  # the SD of the job's own growth from now to each horizon
     odd: NDArray[np.bool_]
     wild: NDArray[np.bool_]  # account × reading
+    likeliest: NDArray[np.bool_]  # what `Track.wild` keeps for the next reading
 
     def density(self, column: int = 0) -> tuple[float, float]:
         """The mean and variance over all accounts."""
@@ -89,7 +90,7 @@ def lay_out(track: Track, expected: Expectation, ahead: Floats) -> Layout:
         doubt = INVALID_EFFORT * slope[:, None] * (efforts[:, None] > np.array(track.invalid))
         between += doubt @ doubt.T
     # Readings to come are taken to be like the last.
-    sds = np.array(track.stated_sds + (track.stated_sds[-1:] or [np.nan]) * len(ahead))
+    sds = np.array(track.stated_sds + (track.stated_sds[-1:] or (np.nan,)) * len(ahead))
     bare = np.isnan(sds)
     shapes = np.array([bare, bare * np.exp((1 - efforts) / 3), ~bare])
     stated = np.where(bare, 0.0, sds**2)
@@ -99,7 +100,7 @@ def lay_out(track: Track, expected: Expectation, ahead: Floats) -> Layout:
 
 
 def infer(track: Track, expected: Expectation, horizons: Floats) -> Belief:
-    """The belief now and `horizons` passes on, the first of which is 1. Brings `track.wild` up to date."""
+    """The belief now and `horizons` passes on, the first of which is 1."""
     layout, n = lay_out(track, expected, np.concatenate([[0.0], horizons])), len(track.densities)
     prior_mean = layout.design @ expected.mean
     ordinary = layout.design @ expected.covariance @ layout.design.T + layout.between
@@ -122,8 +123,6 @@ def infer(track: Track, expected: Expectation, horizons: Floats) -> Belief:
         + wild.sum(axis=2) * np.log(expected.wild_rate / (1 - expected.wild_rate))
         - 0.5 * (pull @ surprise + np.linalg.slogdet(readings)[1])
     )
-    track.wild = wild[np.arange(len(KINDS))[:, None], np.argsort(-score, axis=1)[:, :ACCOUNTS]]
-
     weight = np.exp(score - score.max())
     kind, account = kept = np.nonzero(weight > _NEGLIGIBLE)
     cross = prior[kind, :n, n:]
@@ -142,6 +141,7 @@ def infer(track: Track, expected: Expectation, horizons: Floats) -> Belief:
         job_doubt=np.sqrt(np.maximum(((growth @ expected.covariance) * growth).sum(axis=1), 0)),
         odd=kind == ODD,
         wild=wild[kind, account],
+        likeliest=wild[np.arange(len(KINDS))[:, None], np.argsort(-score, axis=1)[:, :ACCOUNTS]],
     )
 
 

@@ -3,7 +3,8 @@
 The state has a fixed size, so an answer takes no longer at the end of a season than at its start.
 """
 
-from dataclasses import dataclass
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -34,8 +35,7 @@ WILD_RATE = (0.015, 50.0)
 ODD_RATE = (0.01, 50.0)
 
 
-@dataclass
-class Rate:
+class Rate(NamedTuple):
     """How often something happens: a first guess worth `strength` trials, and fading counts."""
 
     guess: float
@@ -47,9 +47,9 @@ class Rate:
     def value(self) -> float:
         return (self.guess * self.strength + self.events) / (self.strength + self.trials)
 
-    def count(self, events: float, trials: float) -> None:
+    def counted(self, events: float, trials: float) -> "Rate":
         kept = (1 - 1 / (10 * self.strength + 100)) ** trials
-        self.events, self.trials = kept * self.events + events, kept * self.trials + trials
+        return self._replace(events=kept * self.events + events, trials=kept * self.trials + trials)
 
 
 class JobBelief:
@@ -72,20 +72,25 @@ class JobBelief:
         self._wild, self._odd = Rate(*WILD_RATE), Rate(*ODD_RATE)
         self.expected = self._expect(stated=False)
 
-    def learn(self, track: Track, belief: Belief) -> None:
-        """Take in the readings of a sub-lane that are new. `belief` was inferred from all of them."""
+    def taught(self, track: Track, belief: Belief) -> Self:
+        """A copy that has taken in a sub-lane's new readings. `belief` was inferred from all of its readings."""
+        if track.learned == len(track.densities):
+            return self
+        twin = copy(self)  # shallow, so learning must replace arrays and never write into them
+        twin._variances = copy(self._variances)
+        twin._learn(track, belief)
+        return twin
+
+    def _learn(self, track: Track, belief: Belief) -> None:
         old, count = track.learned, len(track.densities)
-        if count == old:
-            return
         layout, densities = lay_out(track, self.expected, np.empty(0)), np.array(track.densities)
         wild, odd = belief.weight @ belief.wild, float(belief.weight @ belief.odd)
         self._variances.learn(self.expected, layout, densities, belief, old)
         self._learn_curve(layout, densities, wild, odd, old)
-        self._wild.count(float(wild[old:].sum()), count - old)
+        self._wild = self._wild.counted(float(wild[old:].sum()), count - old)
         if old == 0:
-            self._odd.count(odd, 1)
+            self._odd = self._odd.counted(odd, 1)
             self._move_on()
-        track.learned = count
         self.expected = self._expect(stated=bool(layout.noise_shapes[-1, -1]))
 
     def _learn_curve(self, layout: Layout, densities: Floats, wild: Floats, odd: float, old: int) -> None:

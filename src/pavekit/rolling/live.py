@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, BinaryIO, Protocol, Self
 
@@ -9,7 +10,7 @@ from pavekit.errors import InputError
 from pavekit.files import StrPath
 from pavekit.rolling.adviser import Adviser
 from pavekit.rolling.log import Entry, LogWriter
-from pavekit.rolling.readings import LONGEST_LINE, ReadingSource
+from pavekit.rolling.readings import LONGEST_LINE, ReadingSource, Undo, as_request
 from pavekit.rolling.shift import Shift, summarise
 from pavekit.rolling.sublane import Advice, Sublane
 from pavekit.rolling.terms import JobSource
@@ -36,7 +37,8 @@ class LiveSession:
         self.terms, self.policy = self._adviser.terms, policy
         self._turn, self._closed = threading.RLock(), False
         self._log = None if log is None else LogWriter(log, self.terms, policy)
-        self.entries: list[Entry] = list(self._log.entries) if self._log else []
+        self.entries: list[Entry] = list(self._log.found.entries) if self._log else []
+        self._undone = list(self._log.found.undone) if self._log else []
         self.resumed = len(self.entries)
         try:
             for entry in self.entries:
@@ -70,31 +72,61 @@ class LiveSession:
 
     def shift(self) -> Shift:
         with self._turn:
-            return summarise(self.terms, self.policy, self.entries)
+            return summarise(self.terms, self.policy, self.entries, self._undone)
 
     def submit(self, reading: ReadingSource) -> Advice:
         """Answer a reading. A bad one raises `InputError` and changes nothing; a failed log, `OSError`."""
-        with self._turn:
+        with self._changing():
             reading = self._adviser.as_known(reading)
-            if self._closed:
-                raise OSError("The rolling session is closed.")
             if advice := self._adviser.already_answered(reading):
                 return advice
             at = datetime.now().astimezone()
             entry = Entry(at, reading, self._adviser.advise(reading, clock=at.timestamp()))
             if self._log:
-                try:
-                    self._log.append(entry)
-                except OSError as error:
-                    self.close()  # the adviser now knows a pass that the log does not
-                    raise OSError(f"Cannot write {self._log.path}: {error.strerror or error}.") from error
+                self._log.append(entry)
             self.entries.append(entry)
             return entry.advice
 
-    def answer(self, reading: ReadingSource) -> dict[str, Any]:
-        """The line protocol's answer: advice, or `error`."""
+    def undo(self, sublane: str | None = None, number: int | None = None) -> Entry:
+        """Take back the last reading as if it had never come, and return it. The log keeps both it and the undo.
+
+        Give the sub-lane and pass that you mean, and it is refused if another reading has come since.
+        """
+        with self._changing():
+            if last := self.latest:
+                name, made = last.advice.sublane, last.advice.number
+                if number not in (None, made) or (sublane is not None and sublane.casefold() != name.casefold()):
+                    raise InputError(f"Only the last reading can be undone, and that is pass {made} of {name!r}.")
+            self._adviser.undo()
+            if self._log:
+                self._log.undo(self.entries[-1], datetime.now().astimezone())
+            self._undone.append(self.entries.pop())
+            return self._undone[-1]
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._turn:
+            if self._closed:
+                raise OSError("The rolling session is closed.")
+            try:
+                yield
+            except InputError:
+                raise
+            except BaseException:
+                self.close()  # cut off halfway, the adviser may know what the log does not
+                raise
+
+    def answer(self, line: ReadingSource) -> dict[str, Any]:
+        """The line protocol's answer: advice; `undone`, with the advice that stands again; or `error`."""
         try:
-            return self.submit(reading).as_dict()
+            request = as_request(line)
+            if not isinstance(request, Undo):
+                return self.submit(request).as_dict()
+            with self._turn:
+                entry = self.undo(request.sublane, request.number)
+                known = self._adviser.sublanes.get(entry.advice.sublane)
+            undone = entry.reading.as_dict() | {"pass": entry.advice.number}
+            return {"undone": undone} | (known.advice.as_dict() if known else {})
         except InputError as error:
             return {"error": str(error)}
 

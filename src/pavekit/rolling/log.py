@@ -1,8 +1,8 @@
-"""The rolling log: a header that holds the job, then a line of JSON for each answered reading."""
+"""The rolling log: a header that holds the job, then a line of JSON for each answered reading or undo."""
 
 import json
 import os
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -35,7 +35,8 @@ class Entry:
 class Log:
     terms: Terms
     policy: str
-    entries: tuple[Entry, ...]
+    entries: tuple[Entry, ...]  # those that stand
+    undone: tuple[Entry, ...]
     whole_bytes: int  # what follows was being written when a run was killed, and was never answered
 
 
@@ -51,7 +52,7 @@ def read_log(path: StrPath) -> Log:
     torn = len(lines.pop()) if lines and _json(lines[-1]) is None else 0
     job = check_settings(header.get("job", {}), Job, source=name)
     terms = as_terms(job, check_settings(header.get("specification", {}), Specification, source=name))
-    return Log(terms, str(header.get("policy")), tuple(_entries(lines, name)), len(content) - torn)
+    return Log(terms, str(header.get("policy")), *_entries(lines, name), len(content) - torn)
 
 
 def _json(line: bytes) -> Any:
@@ -61,20 +62,33 @@ def _json(line: bytes) -> Any:
         return None
 
 
-def _entries(lines: list[bytes], name: str) -> Iterator[Entry]:
+def _entries(lines: list[bytes], name: str) -> tuple[tuple[Entry, ...], tuple[Entry, ...]]:
+    """The entries that stand, and those that were undone."""
+    entries: list[Entry] = []
+    undone = []
     for number, line in enumerate(lines, start=2):
         if not line.strip():
             continue
         try:
             record = _json(line)
+            if "undo" in record:
+                undone.append(entries.pop())
+                if record["undo"] != _naming(undone[-1]):
+                    raise ValueError("it undoes another reading than the last")
+                continue
             advice = _ADVICE.validate_python(record["advice"] | {"number": record["advice"]["pass"]})
-            yield Entry(datetime.fromisoformat(record["at"]), as_reading(record["reading"]), advice)
-        except (KeyError, TypeError, ValueError) as error:
+            entries.append(Entry(datetime.fromisoformat(record["at"]), as_reading(record["reading"]), advice))
+        except (LookupError, TypeError, ValueError) as error:
             raise InputError(f"Line {number} of {name} is damaged. Mend or remove it, in a copy of the log.") from error
+    return tuple(entries), tuple(undone)
+
+
+def _naming(entry: Entry) -> dict[str, Any]:
+    return {"sublane": entry.advice.sublane, "pass": entry.advice.number}
 
 
 class LogWriter:
-    """Holds a log open for one run at a time. `entries` are those that it had before."""
+    """Holds a log open for one run at a time. `found` is what it held before."""
 
     def __init__(self, path: StrPath, terms: Terms, policy: str) -> None:
         from filelock import FileLock, Timeout
@@ -87,12 +101,12 @@ class LogWriter:
         except Timeout:
             raise InputError(f"Another run is writing {self.path.name}. End it, or choose another log.") from None
         try:
-            self.entries = self._open(terms, policy)
+            self.found = self._open(terms, policy)
         except BaseException:
             self._lock.release()
             raise
 
-    def _open(self, terms: Terms, policy: str) -> tuple[Entry, ...]:
+    def _open(self, terms: Terms, policy: str) -> Log:
         if not self.path.exists() or self.path.stat().st_size == 0:
             write_text(self.path, json.dumps(_header(terms, policy)) + "\n")
         log = read_log(self.path)
@@ -107,15 +121,25 @@ class LogWriter:
         self._stream.seek(-1, os.SEEK_END)
         if self._stream.read(1) != b"\n":
             self._stream.write(b"\n")
-        return log.entries
+        return log
 
     def append(self, entry: Entry) -> None:
-        """Returns once the entry is on disk."""
-        record = {"at": entry.at.isoformat(), "reading": entry.reading.as_dict(), "advice": entry.advice.as_dict()}
-        line = json.dumps(record).encode("ascii") + b"\n"
-        while line:
-            line = line[self._stream.write(line) :]
-        os.fsync(self._stream.fileno())
+        self._write({"at": entry.at.isoformat(), "reading": entry.reading.as_dict(), "advice": entry.advice.as_dict()})
+
+    def undo(self, entry: Entry, at: datetime) -> None:
+        self._write({"at": at.isoformat(), "undo": _naming(entry)})
+
+    def _write(self, record: dict[str, Any]) -> None:
+        """Returns once the record is on disk."""
+        line, end = json.dumps(record).encode("ascii") + b"\n", self._stream.tell()
+        try:
+            while line:
+                line = line[self._stream.write(line) :]
+            os.fsync(self._stream.fileno())
+        except OSError as error:
+            with suppress(OSError):
+                self._stream.truncate(end)  # it gets no answer, so it will be sent again, and must not count twice
+            raise OSError(f"Cannot write {self.path}: {error.strerror or error}.") from error
 
     def close(self) -> None:
         self._stream.close()

@@ -1,6 +1,6 @@
 """What the adviser asks of a policy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -29,6 +29,9 @@ class Policy(Protocol):
 
     def judge(self, sublane: str, passes: Sequence[Pass], calibration_sd: float) -> Opinion:
         """The view of the sub-lane that was heard last."""
+
+    def checkpoint(self, sublane: str) -> Callable[[], None]:
+        """A call that makes it forget what it hears next of this sub-lane. Later checkpoints must be called first."""
 
     def fork(self, sublane: str) -> Self:
         """A twin that can hear more of this one sub-lane, and leave the original as it is."""

@@ -1,6 +1,6 @@
 """The Markov decision process of Abufares, Al-Qadi and Hasegawa-Johnson, as published."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -66,6 +66,9 @@ class PublishedPolicy:
 
     def hear(self, sublane: str, passes: Sequence[Pass]) -> None:
         """It learns nothing."""
+
+    def checkpoint(self, sublane: str) -> Callable[[], None]:
+        return lambda: None
 
     def fork(self, sublane: str) -> Self:
         return self

@@ -86,10 +86,30 @@ class Pass:
     resolution: float = 0.01  # of the last digit that was sent
 
 
+class Undo(Settings):
+    """A request to take back the last reading. It is refused if that is not of the sub-lane or pass given."""
+
+    model_config = Reading.model_config
+
+    undo: Literal[True]
+    sublane: str | None = None
+    number: int | None = Field(default=None, alias="pass")
+
+
 def as_reading(source: ReadingSource) -> Reading:
     """A reading from its keys, or from a line of JSON."""
+    return source if isinstance(source, Reading) else check_settings(_keys(source), Reading, source="Reading")
+
+
+def as_request(source: ReadingSource) -> Reading | Undo:
+    """What a line of the protocol asks for."""
     if isinstance(source, Reading):
         return source
+    keys = _keys(source)
+    return check_settings(keys, Undo, source="Undo") if "undo" in keys else as_reading(keys)
+
+
+def _keys(source: Mapping[str, Any] | str | bytes) -> dict[str, Any]:
     if isinstance(source, str | bytes):
         if len(source) > LONGEST_LINE:
             raise InputError(f"The line is longer than the limit of {LONGEST_LINE} characters.")
@@ -105,7 +125,7 @@ def as_reading(source: ReadingSource) -> Reading:
         raise InputError("The reading gives one key twice.")
     if "temperature" in values:
         raise InputError("Say which unit the temperature has: send temperature_c or temperature_f.")
-    return check_settings(values, Reading, source="Reading")
+    return values
 
 
 def as_pass(reading: Reading, job: Job) -> Pass:

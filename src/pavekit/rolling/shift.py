@@ -42,6 +42,16 @@ class ShiftSublane:
 
 
 @dataclass(frozen=True)
+class UndoneReading:
+    """A reading that was taken back. It counts in nothing else."""
+
+    at: datetime
+    sublane: str
+    number: int
+    reading: float | None  # in percent of Gmm
+
+
+@dataclass(frozen=True)
 class Shift:
     terms: TermsSummary
     policy: str
@@ -53,15 +63,16 @@ class Shift:
     alerts: int
     unfinished: int
     sublanes: tuple[ShiftSublane, ...]
+    undone: tuple[UndoneReading, ...]
 
 
 def read_shift(log: StrPath) -> Shift:
     """The shift in a rolling log, with the advice as it was given."""
     content = read_log(log)
-    return summarise(content.terms, content.policy, content.entries)
+    return summarise(content.terms, content.policy, content.entries, content.undone)
 
 
-def summarise(terms: Terms, policy: str, entries: Sequence[Entry]) -> Shift:
+def summarise(terms: Terms, policy: str, entries: Sequence[Entry], undone: Sequence[Entry]) -> Shift:
     by_name: dict[str, list[Entry]] = {}
     for entry in entries:
         by_name.setdefault(entry.reading.sublane, []).append(entry)
@@ -78,6 +89,10 @@ def summarise(terms: Terms, policy: str, entries: Sequence[Entry]) -> Shift:
         actions.count("alert"),
         actions.count("continue"),
         sublanes,
+        tuple(
+            UndoneReading(e.at, e.advice.sublane, e.advice.number, as_pass(e.reading, terms.job).density)
+            for e in undone
+        ),
     )
 
 
