@@ -103,3 +103,37 @@ def test_calibration_covers_heavy_tailed_errors_of_uneven_size(level):
     calibration = calibrate(errors[:2000], spread[:2000], np.arange(2000))
     low, high = calibration.forecast(np.zeros(20_000), spread, -np.inf).interval(level)
     assert np.mean((low < errors) & (errors < high)) == approx(level, abs=0.025 if level < 0.99 else 0.005)
+
+
+def fatigue(mixes, seed):
+    """Simulated fatigue lives, which span three decades and scatter by 30% of themselves."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"binder": rng.uniform(4, 6.5, mixes), "strain": rng.uniform(180, 750, mixes)})
+    life = 1.6e5 * (table.strain / 400) ** -4.5 * np.exp(0.6 * (table.binder - 5))
+    return table.assign(cycles=life * np.exp(rng.normal(0, 0.3, mixes)))
+
+
+def test_a_result_that_spans_decades_is_right_and_covered_at_both_ends():
+    model, fresh = fit(fatigue(100, 0), "cycles", ["binder", "strain"]), fatigue(1500, 1)
+    said = model.predict(fresh)
+    thirds = pd.qcut(said.cycles, 3, labels=False)
+    assert (said.cycles / fresh.cycles).groupby(thirds).median().tolist() == approx([1, 1, 1], abs=0.2)
+    covered = fresh.cycles.between(said.cycles_low, said.cycles_high).groupby(thirds).mean()
+    assert covered.tolist() == approx([0.9, 0.9, 0.9], abs=0.08)
+
+
+def test_even_scatter_keeps_an_even_interval():
+    rng = np.random.default_rng(0)
+    calibration = calibrate(rng.normal(0, 1, 500), np.ones(500), np.arange(500), rng.uniform(10, 100, 500))
+    assert calibration.growth == 0
+
+
+@pytest.mark.parametrize(("column", "factor"), [("strength_mpa", 10), ("water", 10), ("cement", 0.1)])
+def test_a_misplaced_decimal_point_is_named_by_fit_and_predict(simulate, cli, tmp_path, column, factor):
+    table, model = simulate(30).query("age_days == 28").reset_index(drop=True), tmp_path / "m.pavekit"
+    assert fit(table, "strength_mpa", method="linear").slips == []
+    table.loc[5, column] *= factor
+    table.to_csv(tmp_path / "lab.csv", index=False)
+    fitted = cli("fit", tmp_path / "lab.csv", "--target", "strength_mpa", "--method", "linear", "--out", model)
+    assert f"Row 7 has {column}" in fitted.out
+    assert f"Row 7 has {column}" in cli("predict", model, tmp_path / "lab.csv").out

@@ -190,7 +190,8 @@ def _assess(prepared: Prepared, k: int, by_mix: Unseen, by_study: Unseen | None 
         replicate_sd=pooled_sd(y, sample.replicates()),
         study_rmse=rmse(np.maximum(by_study.values[held.rows, k], floor) - held.measured) if by_study else None,
     )
-    calibration = calibrate(held.predicted - held.measured, by_mix.spread[held.rows, k], sample.mixes[held.rows])
+    errors = held.predicted - held.measured
+    calibration = calibrate(errors, by_mix.spread[held.rows, k], sample.mixes[held.rows], held.predicted)
     importance = np.sqrt(np.maximum(validation.rmse**2 + by_mix.shuffled_loss[:, k], 0)) - validation.rmse
     return Target(column.name, column.unit, column.label, floor, calibration, validation, held, importance)
 

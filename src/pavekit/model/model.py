@@ -16,6 +16,7 @@ from pavekit.model.forecast import Calibration, Forecast
 from pavekit.model.inputs import Input, decode, encode
 from pavekit.model.requirements import Requirement, chance_of_passing, parse_requirement
 from pavekit.model.sample import Predictor, Sample
+from pavekit.model.slips import slips
 from pavekit.model.storage import DAMAGE, damaged, read_model_file, write_model_file
 from pavekit.model.validation import HeldOut, Validation
 from pavekit.tables import Table, TableSource, as_table
@@ -104,6 +105,11 @@ class Model:
     def data(self) -> pd.DataFrame:
         """The training rows' inputs and targets."""
         return decode(self.sample.X, self.inputs).join(pd.DataFrame(self.sample.Y, columns=self.targets))
+
+    @property
+    def slips(self) -> list[str]:
+        """A sentence for each number in its data that looks mistyped."""
+        return slips(self.sample, self.origin.sheet_rows)
 
     @cached_property
     def domain(self) -> Domain:

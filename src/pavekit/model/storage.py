@@ -17,11 +17,12 @@ from pavekit import __version__
 from pavekit.errors import InputError
 from pavekit.files import StrPath, atomic_write, read_bytes
 
-FORMAT, VERSION = "pavekit-model", 1
+FORMAT, VERSION = "pavekit-model", 2
 LIMIT_MB = 1000
 """Of the file, and of its contents unpacked."""
 
-# The only classes that a file can ask for. Their names and fields are the format.
+# The only classes that a file can ask for. Their names and fields are the format: a field added later
+# has a default, with which earlier files predict as they did.
 PARTS = {
     "Auto": "pavekit.model.auto",
     "Axis": "pavekit.learn.auto.scaling",

@@ -76,10 +76,10 @@ def hold_out(y: Floats, predicted: Floats, spread: Floats, mixes: Codes, folds: 
     low, high, surprise = np.empty((3, len(y)))
     for fold in np.unique(folds):
         own = folds == fold
-        calibration = calibrate((predicted - y)[~own], spread[~own], mixes[~own])
-        low[own], high[own] = calibration.forecast(predicted[own], spread[own], floor).interval(0.9)
-        error = calibration.forecast(np.abs(predicted - y)[own], spread[own], -np.inf)
-        surprise[own] = 2 * error.chance_between(high=0.0)
+        calibration = calibrate((predicted - y)[~own], spread[~own], mixes[~own], predicted[~own])
+        forecast = calibration.forecast(predicted[own], spread[own], floor)
+        low[own], high[own] = forecast.interval(0.9)
+        surprise[own] = forecast.chance_of_missing_by(np.abs(predicted - y)[own])
     coverages = np.array([np.mean(surprise >= 1 - level) for level in COVERAGE_LEVELS])
     return HeldOut(rows, y, predicted, low, high, surprise, coverages)
 

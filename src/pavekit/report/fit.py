@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from pavekit.model import Model
 from pavekit.model.equations import baselines
 from pavekit.model.insights import SUSPECT_CHANCE, Gain, effects, numbers_frame, suspects
@@ -35,7 +37,14 @@ def fit_report(
 
 def summary_blocks(model: Model) -> list[Block]:
     """The verdicts, the figures behind them, and what was used."""
-    return [*(verdict(target) for target in model.outputs), _figures(model), _what_was_used(model)]
+    return [*slip_blocks(model), *map(verdict, model.outputs), _figures(model), _what_was_used(model)]
+
+
+def slip_blocks(model: Model) -> list[Block]:
+    if not model.slips:
+        return []
+    advice = "All rows were used as given, and one wrong number can spoil a model: correct any slip, and fit again."
+    return [Verdict("Check the model's table for a misplaced decimal point.", " ".join([*model.slips, advice]), "warn")]
 
 
 def verdict(target: Target) -> Verdict:
@@ -56,6 +65,10 @@ def verdict(target: Target) -> Verdict:
         f"Always answering the average would be off by {amount(result.average_rmse)}.",
         f"Its 90% intervals are about ±{amount(result.mean_width / 2)}, and held {result.coverage:.0%} of the results.",
     ]
+    if target.calibration.growth:
+        held = target.held_out
+        narrow, wide = np.quantile((held.high - held.low) / 2, [0.1, 0.9])
+        detail.append(f"Errors grow with the result, so most intervals are from ±{amount(narrow)} to ±{amount(wide)}.")
     if result.replicate_sd:
         detail.append(
             f"Where a mix was tested more than once, its replicates scatter by {amount(result.replicate_sd)}."

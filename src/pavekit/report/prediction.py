@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pavekit.model.model import Target
 from pavekit.model.sheet import PredictedSheet
 from pavekit.report.blocks import Block, Chart, Facts, Grid, Report, Signatures, Text, Verdict, number
-from pavekit.report.fit import verdict
+from pavekit.report.fit import slip_blocks, verdict
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -34,7 +34,7 @@ def prediction_report(sheet: PredictedSheet) -> Report:
 
 def prediction_blocks(sheet: PredictedSheet) -> list[Block]:
     model, rows = sheet.model, sheet.rows
-    blocks: list[Block] = [verdict(target) for target in model.outputs if not target.validation.beats_average]
+    blocks = [*slip_blocks(model), *(verdict(each) for each in model.outputs if not each.validation.beats_average)]
     if outside := int((~rows["in_domain"]).sum()):
         headline = f"{outside} of {len(rows)} mixes {'lies' if outside == 1 else 'lie'} outside the tested mixes."
         blocks.append(Verdict(headline, "Intervals there are widened, but no test vouches for them.", "warn"))

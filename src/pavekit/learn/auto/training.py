@@ -21,6 +21,8 @@ _FOREST_FOLDS, _TREES_PER_FOLD = 8, 16
 _PRIOR_WEIGHTS = (0.1625, 0.1625, 0.1625, 0.1625, 0.1, 0.25)  # in the order of the members
 _PULL_TO_PRIOR = 40.0  # in rows: how much evidence it takes to move the weights
 _POWERS = (1.0, 0.5, 0.2)
+_LOGARITHM = 0.01  # as a power
+_WIDE = 15  # the ninth decile over the first: fatigue life and permeability span this, and strength does not
 _CLEAN = Prior((1.0, 0.001, 0.005, 0.02), weight_sd=1.7)  # one laboratory's planned series: smooth, with little noise
 
 Member = tuple[Process | Forest, Floats]
@@ -44,14 +46,18 @@ def train_ensemble(lesson: Lesson) -> Ensemble:
     lenders = Lenders.learn(lesson.X, lesson.categories)
     lesson = replace(lesson, X=lenders.with_guesses(lesson.X))
     straightest = _straightest_power(lesson)
+    in_logarithms = straightest == _LOGARITHM
+    usual = _LOGARITHM if in_logarithms else 0.5
     members = [
-        *_processes(lesson, Prior(), power=0.5, evenness=0.0, with_local_noise=True),
-        *_processes(lesson, Prior(rooted=True), power=0.5, evenness=0.5, guess=False),
+        *_processes(lesson, Prior(), power=usual, evenness=0.0, with_local_noise=True),
+        *_processes(lesson, Prior(rooted=True), power=usual, evenness=0.5, guess=False),
         *_processes(lesson, Prior(sloped=True), power=straightest, evenness=0.25),
         *_processes(lesson, _CLEAN, power=straightest, evenness=0.0, guess=False),
         _forest(lesson),
     ]
     errors = np.column_stack([said - lesson.y for _, said in members])
+    if in_logarithms:  # or the few largest results would settle the weights
+        errors /= lesson.y[:, None]
     # Its loose prior lets the clean process tune itself to these rows, which flatters its left-out errors.
     errors[:, -2] *= 1 + len(lesson.categories) / len(errors)
     weights = _weigh(errors, np.array(_PRIOR_WEIGHTS))
@@ -98,11 +104,13 @@ def _straightest_power(lesson: Lesson) -> float:
     if y.min() < 0 or not y.max() > y.min():
         return 1.0
     basis = Scaling.learn(lesson.X, lesson.categories, 0.0)(lesson.X).basis
-    powers, typical = np.array(_POWERS), np.exp(np.log(y[y > 0]).mean())
+    least, low, high = np.quantile(y, [0, 0.1, 0.9])
+    offered = (*_POWERS, _LOGARITHM) if least > 0 and high > _WIDE * low else _POWERS
+    powers, typical = np.array(offered), np.exp(np.log(y[y > 0]).mean())
     warped = (y[:, None] / typical) ** powers / powers
     basis, warped = basis - basis.mean(axis=0), warped - warped.mean(axis=0)
     fitted = basis @ np.linalg.solve(basis.T @ basis + np.eye(basis.shape[1]), basis.T @ warped)
-    return _POWERS[np.square(warped - fitted).sum(axis=0).argmin()]
+    return offered[np.square(warped - fitted).sum(axis=0).argmin()]
 
 
 def _forest(lesson: Lesson) -> Member:
