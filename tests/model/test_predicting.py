@@ -62,10 +62,11 @@ def test_the_chance_of_passing_agrees_with_the_interval(concrete):
 
 
 def test_a_row_predicts_the_same_alone_and_among_others(concrete, simulate):
-    rows = simulate(400, seed=3)
-    together = concrete.predict(rows).iloc[[777]]
-    pd.testing.assert_frame_equal(concrete.predict(rows.iloc[[777]]), together, rtol=1e-4)
-    assert concrete.values(concrete.encode(rows))[777, 0] == approx(together.strength_mpa.iloc[0])
+    rows, shares = simulate(1500, seed=3), []
+    together = concrete.predict(rows, progress=lambda step, done: shares.append(done)).iloc[[4321]]
+    pd.testing.assert_frame_equal(concrete.predict(rows.iloc[[4321]]), together, rtol=1e-4)
+    assert concrete.values(concrete.encode(rows))[4321, 0] == approx(together.strength_mpa.iloc[0])
+    assert shares == [0, 0.5]
 
 
 @pytest.mark.parametrize(

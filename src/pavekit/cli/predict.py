@@ -7,7 +7,7 @@ import pandas as pd
 from cyclopts import Parameter
 
 from pavekit.cli.inspect import HeaderRows, StatedUnits, stated_units
-from pavekit.cli.output import JsonFlag, ReportFile, SheetName, json_text, note, print_blocks, save_report
+from pavekit.cli.output import JsonFlag, ReportFile, SheetName, json_text, note, print_blocks, progress_bar, save_report
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite, write_text
 from pavekit.model import load
@@ -65,7 +65,10 @@ def predict(
     elif column:
         raise InputError("--column is for published equations. A model finds its columns by name.")
     else:
-        predicted = predict_sheet(load(model), read, 0.9 if level is None else level, require or ())
+        with progress_bar() as progress:
+            predicted = predict_sheet(
+                load(model), read, 0.9 if level is None else level, require or (), progress=progress
+            )
         rows, shown, whole = predicted.rows, prediction_blocks(predicted), prediction_report(predicted)
         about = {"level": predicted.level, "validation": predicted.model.validation, "notes": predicted.notes}
 

@@ -68,25 +68,28 @@ class Domain:
 
     def reasons(self, X: Floats, placement: Placement) -> list[str]:
         """Why each row is outside; empty for a row inside."""
-        return ["" if inside else self._reason(X, placement, row) for row, inside in enumerate(placement.inside)]
+        blank, unseen, beyond = self._new_blank(X), self._unseen_category(X), self._beyond_range(X) > RANGE_SLACK
+        faults: list[list[str]] = [[] for _ in X]
+        for row, k in np.argwhere(blank | unseen | beyond).tolist():
+            each = self.inputs[k]
+            if blank[row, k]:
+                fault = "is blank, which it never was in the tested mixes"
+            elif unseen[row, k]:
+                fault = f"is an unseen category (tested: {', '.join(each.categories[:8])})"
+            else:
+                fault = f"{X[row, k]:g} is outside the tested range {each.low:g} to {each.high:g}"
+            faults[row].append(f"{each.name} {fault}")
+        points = self._scaled(X)
+        return [
+            "" if inside else "; ".join(faults[row]) or self._new_combination(points[row], placement, row)
+            for row, inside in enumerate(placement.inside)
+        ]
 
     def distances(self, row: Floats) -> Floats:
         """From one row to every training row, as a share of the domain's reach."""
         return np.linalg.norm(self._points - self._scaled(row[None]), axis=1) / self._reach
 
-    def _reason(self, X: Floats, placement: Placement, row: int) -> str:
-        values = X[row : row + 1]
-        faults = []
-        for k, each in enumerate(self.inputs):
-            if self._new_blank(values)[0, k]:
-                faults.append(f"{each.name} is blank, which it never was in the tested mixes")
-            elif self._unseen_category(values)[0, k]:
-                faults.append(f"{each.name} is an unseen category (tested: {', '.join(each.categories[:8])})")
-            elif self._beyond_range(values)[0, k] > RANGE_SLACK:
-                faults.append(f"{each.name} {values[0, k]:g} is outside the tested range {each.low:g} to {each.high:g}")
-        if faults:
-            return "; ".join(faults)
-        point = self._scaled(values)[0]
+    def _new_combination(self, point: Floats, placement: Placement, row: int) -> str:
         blame = np.square(point - self._points[placement.nearest[row]])
         if placement.oddness[row] > placement.gap[row]:
             offset = point[self._numeric] - self._centre

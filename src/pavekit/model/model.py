@@ -19,9 +19,11 @@ from pavekit.model.sample import Predictor, Sample
 from pavekit.model.slips import slips
 from pavekit.model.storage import DAMAGE, damaged, read_model_file, write_model_file
 from pavekit.model.validation import HeldOut, Validation
+from pavekit.progress import Progress, silent
 from pavekit.tables import Table, TableSource, as_table
 
 Floats = NDArray[np.float64]
+_ROWS_AT_ONCE = 4000
 
 
 @dataclass(frozen=True)
@@ -133,19 +135,29 @@ class Model:
         values = np.hstack([predictor.predict(X) for predictor in self.predictors])
         return np.maximum(values, [target.floor for target in self.outputs])
 
-    def forecast(self, rows: TableSource | Floats, placement: Placement | None = None) -> dict[str, Forecast]:
+    def forecast(
+        self, rows: TableSource | Floats, placement: Placement | None = None, progress: Progress = silent
+    ) -> dict[str, Forecast]:
         """Per target, the distribution of one new test result on each row."""
         X = rows if isinstance(rows, np.ndarray) else self.encode(rows)
         widening = (placement or self.domain.place(X)).widening
-        said = [predictor.predict_with_spread(X) for predictor in self.predictors]
-        values, spread = (np.hstack(part) for part in zip(*said, strict=True))
+        batches, said = np.array_split(X, len(X) // _ROWS_AT_ONCE + 1), []
+        for done, batch in enumerate(batches):
+            progress("Predicting", done / len(batches))
+            said.append(np.concatenate([each.predict_with_spread(batch) for each in self.predictors], axis=2))
+        values, spread = np.concatenate(said, axis=1)
         return {
             target.name: target.calibration.forecast(values[:, k], spread[:, k], target.floor, widening)
             for k, target in enumerate(self.outputs)
         }
 
     def predict(
-        self, rows: TableSource, level: float = 0.9, require: str | Sequence[str | Requirement] = ()
+        self,
+        rows: TableSource,
+        level: float = 0.9,
+        require: str | Sequence[str | Requirement] = (),
+        *,
+        progress: Progress = silent,
     ) -> pd.DataFrame:
         """Per row: each target with its interval for one new test, `in_domain`, and `reason` where it is not.
 
@@ -157,7 +169,7 @@ class Model:
             raise InputError("There are no rows to predict.")
         X = self.encode(table)
         placement = self.domain.place(X)
-        forecasts = self.forecast(X, placement)
+        forecasts = self.forecast(X, placement, progress)
         columns: dict[str, object] = {}
         for name, forecast in forecasts.items():
             low, high = forecast.interval(level)

@@ -8,6 +8,7 @@ import pandas as pd
 from pavekit.model.inputs import assumed_units
 from pavekit.model.model import Model
 from pavekit.model.requirements import Requirement
+from pavekit.progress import Progress, silent
 from pavekit.tables import Table, TableSource, as_table
 
 
@@ -27,10 +28,15 @@ class PredictedSheet:
 
 
 def predict_sheet(
-    model: Model, source: TableSource, level: float = 0.9, require: Sequence[str | Requirement] = ()
+    model: Model,
+    source: TableSource,
+    level: float = 0.9,
+    require: Sequence[str | Requirement] = (),
+    *,
+    progress: Progress = silent,
 ) -> PredictedSheet:
     table, requirements = as_table(source), tuple(map(model.requirement, require))
-    rows = model.predict(table, level, requirements)
+    rows = model.predict(table, level, requirements, progress=progress)
     return PredictedSheet(model, table, rows, level, requirements, (*assumed_units(table, model.inputs), *table.notes))
 
 

@@ -1,6 +1,7 @@
 """The trained ensemble."""
 
 from dataclasses import dataclass
+from operator import methodcaller
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,10 @@ from numpy.typing import NDArray
 from pavekit.learn.auto.blanks import Lenders
 from pavekit.learn.auto.process import Process
 from pavekit.learn.auto.scaling import Floats, Points, Scaling
+from pavekit.learn.parallel import run_jobs
 from pavekit.learn.trees import Trees
+
+_ROWS_WORTH_THREADS = 2000
 
 
 def tree_inputs(points: Points) -> Floats:
@@ -45,6 +49,10 @@ class Ensemble:
     def predict_with_spread(self, X: Floats) -> tuple[Floats, Floats]:
         """The spread holds each member's own doubt and their disagreement."""
         X = self.lenders.with_guesses(X)
-        means, variances = np.array([member.predict_with_variance(X) for member in self.members]).transpose(1, 0, 2)
+        if len(X) < _ROWS_WORTH_THREADS:
+            said = [member.predict_with_variance(X) for member in self.members]
+        else:
+            said = run_jobs(methodcaller("predict_with_variance", X), self.members)
+        means, variances = np.array(said).transpose(1, 0, 2)
         mean = self.weights @ means
         return mean, np.sqrt(self.weights @ (variances + np.square(means - mean)) + 1e-200)

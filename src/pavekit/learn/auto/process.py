@@ -15,6 +15,7 @@ from pavekit.learn.splits import rows_by_group
 Codes = NDArray[np.int64]
 EXACT_ROWS = 1600
 _CORE_ROWS, _REGION_ROWS = 700, 1000
+_STRIP_ROWS = 128
 _CELLS_AT_ONCE = 100_000  # of a covariance, so that it stays in the processor's cache
 
 
@@ -53,7 +54,7 @@ class Process:
         mean, variance = np.empty((2, len(X)))
         for k, rows, points, covariance in self._covariances(X):
             mean[rows] = covariance @ self.regions[k].coefficients
-            explained = np.square(covariance.astype(np.float32) @ self._inverse_factor(k).T).sum(axis=1, dtype=float)
+            explained = _squared_norms(covariance.astype(np.float32), self._inverse_factor(k))
             variance[rows] = np.maximum(self.kernel.variance(points) - explained, self.kernel.noise + JITTER)
         return self.warp.undo(mean, self.typical_variance)[0], self.warp.undo(mean, variance)[1]
 
@@ -124,6 +125,13 @@ def _inverse_factor(kernel: Kernel, points: Points, mixes: Codes, noisiness: Flo
     factorise(matrix)
     invert_factor(matrix)
     return np.tril(matrix)
+
+
+def _squared_norms(rows: Singles, lower: Singles) -> Floats:
+    """Of `lower` times each row, in strips that skip most of the triangle's zeros."""
+    ends = range(_STRIP_ROWS, len(lower) + _STRIP_ROWS, _STRIP_ROWS)
+    product = np.hstack([rows[:, :end] @ lower[end - _STRIP_ROWS : end, :end].T for end in ends])
+    return np.square(product).sum(axis=1, dtype=float)
 
 
 def _leave_mixes_out(inverse_factor: Floats, coefficients: Floats, mixes: Codes) -> tuple[Floats, Floats]:
