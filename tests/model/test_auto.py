@@ -92,6 +92,15 @@ def test_ingredients_by_name(name, kind):
     assert ingredient(Input(name, None, name, 0, 1, 0.5, (), False, False)) == kind
 
 
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("Type I/II", "cement"), ("Class F", "addition"), ("Type I cement", "cement"), ("#57 Stone", "coarse")],
+)
+def test_a_products_name_is_an_ingredient_only_as_a_mass_per_volume(name, kind):
+    assert ingredient(Input(name, "lb/yd3", name, 0, 1, 0.5, (), False, False)) == kind
+    assert ingredient(Input(name, None, name, 0, 1, 0.5, (), False, False)) is None
+
+
 def test_a_blank_is_guessed_from_its_own_series():
     X = np.array([[0.4, 20, 2200], [0.4, 20, np.nan], [0.6, 10, 2500], [0.5, 32, 2600], [0.7, 25, 2550]])
     both = Lenders.learn(X, np.zeros(3, int)).with_guesses(X)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pavekit.model.inputs import Input
 from pavekit.tables.names import words
-from pavekit.tables.units import split_unit
+from pavekit.tables.units import quantity, split_unit
 
 Floats = NDArray[np.float64]
 
@@ -25,8 +25,15 @@ _INGREDIENTS = {
     "cement": r"\b(cement|cemento|cimento|ciment|zement|semen|opc|cem)\b|^c$",
     "water": r"\b(water|agua|eau|wasser)\b|^w$",
 }
+# Names of products, which mean an amount only in a column of mass per volume.
+_PRODUCTS = {
+    "addition": r"\bclass [fcn]\b",
+    "cement": r"\b(portland|pc|type (i+|il|ip|is|iv|v|gu|\d))\b",
+    "coarse": r"\b(stone|rock)\b",
+}
+_KIND_OF = re.compile(r"\b(grade|type|class)\b")
 _NOT_A_MASS = re.compile(
-    r"\b(ratio|to|pct|percent\w*|absor\w+|density|gravity|size|modulus|strength|grade|type|class|abrasion|fineness"
+    r"\b(ratio|to|pct|percent\w*|absor\w+|density|gravity|size|modulus|strength|abrasion|fineness"
     r"|binder|replacement|temp\w*)\b|%|water cement"
 )
 _AGE = re.compile(r"\b(age|ages|days?|edad|idade|umur|dias|alter)\b|^(curing )?(time|period)$")
@@ -37,9 +44,13 @@ def ingredient(described: Input) -> str | None:
     """What a column of masses holds: cement, addition, water, fine, coarse or admixture."""
     stem = split_unit(described.name)[0]
     text = " ".join(words(stem))
-    if described.categories or described.low < 0 or described.unit == "%" or "/" in stem or _NOT_A_MASS.search(text):
+    if described.categories or described.low < 0 or described.unit == "%" or _NOT_A_MASS.search(text):
         return None
-    return next((kind for kind, pattern in _INGREDIENTS.items() if re.search(pattern, text)), None)
+    per_volume = quantity(described.unit) == quantity("kg/m3")
+    if not per_volume and ("/" in stem or _KIND_OF.search(text)):
+        return None
+    patterns = [*_INGREDIENTS.items(), *(_PRODUCTS.items() if per_volume else ())]
+    return next((kind for kind, pattern in patterns if re.search(pattern, text)), None)
 
 
 def is_age(described: Input) -> bool:
@@ -66,7 +77,7 @@ class Ratios:
         cement, additions, water = (
             tuple(k for k, kind in enumerate(kinds) if kind == wanted) for wanted in ("cement", "addition", "water")
         )
-        if len({inputs[k].unit for k in (*cement, *additions, *water)} - {None}) > 1:
+        if any(len({inputs[k].unit for k in added} - {None}) > 1 for added in ((*cement, *additions), water)):
             cement = additions = water = ()
         return cls(cement, additions, water, tuple(k for k, each in enumerate(inputs) if is_age(each)))
 
