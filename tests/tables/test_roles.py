@@ -8,7 +8,7 @@ import pytest
 
 from pavekit import InputError
 from pavekit.data import HMAC
-from pavekit.tables import as_table, read_table
+from pavekit.tables import as_table, read_table, table_from_cells
 from pavekit.tables.roles import assign_roles
 from pavekit.tables.vocabulary import meaning
 
@@ -42,7 +42,10 @@ def lab():
         ("test", "Estabilidad (kg);Kuat tekan;Recycled aggregate concrete strength;E* (MPa);fc28;Strength at 28 days"),
         ("test", "Asphalt density;Peso en agua (g);Water penetration depth (mm);Mass SSD;MS (kN);VMA (%)"),
         ("recipe", "Recycled concrete aggregate density;Sand SSD (kg/m3);MS (kg/m3);VMA (oz/cwt);rca_la_abrasion"),
-        ("mix test", "Gmm;Slump (mm);max_density;Max Bulk Density;Air content"),
+        ("test", "Resistencia a la compresión;Basınç dayanımı;抗压强度;Cycles to failure;Mass loss (%);HWTT passes"),
+        ("recipe", "LA abrasion (%);Loss on ignition;CNT content (wt%);粉煤灰;Bit %"),
+        ("condition", "Stress level;Confining pressure (kPa);Loading rate;Specimen size (mm)"),
+        ("mix test", "Air (%);V-funnel (s);T500 (s);Gmm;Slump (mm);max_density;Max Bulk Density;Air content"),
         ("condition", "Age (days);Curing time;Test temperature;Umur;T (°C);Frequency (Hz);cure_temp_c"),
         ("recipe", "Material Source;Mix type;w/c;Binder by weight of mix (%);Aggregate density;parent_strength_mpa"),
         (
@@ -172,3 +175,71 @@ def test_rounded_doses_of_unknown_name_are_all_inputs(rows):
         doses = np.random.default_rng(seed).integers(0, 10, (rows, 6))
         frame = pd.DataFrame(doses).add_prefix("x").assign(y=doses[:, :5].sum(axis=1))
         assert len(roles_of(frame, "y").inputs) == 6
+
+
+@pytest.fixture
+def singles():
+    """Forty recipes, each tested once."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"C": rng.uniform(280, 450, 40), "W": rng.uniform(150, 200, 40), "S": rng.uniform(600, 800, 40)}
+    )
+    return frame.assign(Rc=22 * frame["C"] / frame["W"] + rng.normal(0, 4, 40)).round(1), rng
+
+
+def test_measurements_of_unknown_name_after_the_target_are_test_results(singles):
+    frame, rng = singles
+    frame = frame.assign(Kw=rng.normal(5, 1, 40), Abr=30 - frame["Rc"] / 5 + rng.normal(0, 1, 40))
+    roles = roles_of(frame, "Rc")
+    assert (roles.inputs, roles.test_results) == (("C", "W", "S"), ("Kw", "Abr"))
+    assert "'C', 'W' and 'S'" in roles.doubts[0] and "'Kw' and 'Abr'" in roles.doubts[1]
+    assert "Kw" in roles_of(frame, "Rc", known="Kw").inputs
+    assert "Kw" in roles_of(frame.assign(sand=rng.uniform(1, 9, 40)), "Rc").inputs  # the recipe goes on after it
+    assert len(roles_of(frame[["Rc", "C", "W", "S", "Kw"]], "Rc").inputs) == 4  # the target comes first
+
+
+def test_between_results_only_what_varies_with_them_is_one(singles):
+    frame, rng = singles
+    frame.insert(3, "Slump", rng.normal(100, 20, 40))
+    frame.insert(4, "Edyn", frame["Rc"] / 3 + 20 + rng.normal(0, 1, 40))
+    frame.insert(5, "Dmax", rng.uniform(8, 32, 40))
+    assert roles_of(frame, "Rc").inputs == ("C", "W", "S", "Dmax")
+
+
+def test_what_is_said_of_the_target_is_no_input(singles):
+    frame, _ = singles
+    good = frame["Rc"] > 45
+    frame = frame.assign(Band=np.where(good, "high", "normal"), QC=["Pass", "Fail"] * 20, Predicted=frame["C"] / 9)
+    assert set(roles_of(frame.assign(**{"Break type": [1, 2, 3, 5] * 10}), "Rc").left_out) == {
+        *("Band", "QC", "Predicted", "Break type")
+    }
+
+
+@pytest.mark.parametrize(("target", "jitter"), [("Cycles", 40), ("Stiffness (MPa)", 0)])
+def test_applied_strain_is_a_condition(target, jitter):
+    rng = np.random.default_rng(0)
+    strain = np.tile([200, 400, 600], 12) + rng.uniform(-jitter, jitter, 36)
+    frame = pd.DataFrame({"Binder (%)": np.repeat(np.linspace(4, 6, 12), 3), "Strain (microstrain)": strain})
+    roles = roles_of(frame.assign(**{target: rng.lognormal(9, 1, 36)}), target)
+    assert (roles.inputs, roles.mix_count) == (("Binder (%)", "Strain (microstrain)"), 12)
+
+
+def test_a_binders_tests_are_results_only_where_one_is_the_target():
+    names = ["SBS (%)", "Base penetration", "Penetration", "Softening point", "Stability"]
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (20, 5)), columns=names)
+    assert roles_of(frame, "Stability").inputs == tuple(names[:4])
+    assert roles_of(frame, "Softening point").inputs == tuple(names[:2])
+
+
+def test_specimen_size_splits_no_mix_and_vma_in_concrete_is_an_admixture(lab):
+    frame, recipe = lab
+    roles = roles_of(frame.assign(**{"Specimen type": ["cube", "cylinder"] * 36, "VMA (%)": recipe % 3 / 10}))
+    assert (roles.mix_count, roles.inputs[3:]) == (12, ("Specimen type", "VMA (%)"))
+
+
+def test_a_year_written_once_for_a_study_names_no_mix():
+    rows = [
+        [f"[{k // 4}]", 2000 + k // 4, 300 + k, 30 + k % 7] if k % 4 == 0 else [None, None, 300 + k, 30 + k % 7]
+        for k in range(48)
+    ]
+    assert assign_roles(table_from_cells([["Ref.", "Year", "Cement", "Strength"], *rows]), "Strength").mix_count == 48

@@ -173,3 +173,9 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
 def test_no_heavy_imports():
     code = "import sys, pavekit.cli.inspect; print({'numba', 'sklearn', 'scipy.stats', 'plotly'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_none_alone_is_a_category():
+    table = as_table(pd.DataFrame({"fibre": ["none"], "dose": ["none"]}))
+    assert table.texts("fibre") == ["none"]
+    assert np.isnan(table.numbers("dose")).all()

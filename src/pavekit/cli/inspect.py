@@ -96,5 +96,5 @@ def _summary(inspection: Inspection) -> dict[str, object]:
         "grouping": roles.grouping,
         "mix_column": roles.mix_column,
         "study_column": roles.study_column,
-        "notes": table.notes,
+        "notes": (*table.notes, *roles.doubts),
     }

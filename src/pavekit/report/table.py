@@ -24,6 +24,7 @@ def table_blocks(inspection: Inspection) -> list[Block]:
     return [
         Verdict(headline, roles.grouping, "warn" if problems else "info"),
         *(Verdict("Cannot be used yet.", problem, "bad") for problem in problems),
+        *(Verdict("Check:", doubt, "info") for doubt in roles.doubts),
         Facts(facts),
         columns_grid(inspection),
         *notes_blocks(table),

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pavekit.tables.header import Heading
+from pavekit.tables.numbers import is_missing
 from pavekit.tables.table import Column, Kind
 from pavekit.tables.values import Convention, Numbers, read_categories, read_numbers
 from pavekit.tables.vocabulary import IDENTIFIERS, TESTS, meaning, mentions
@@ -29,7 +30,7 @@ class TypedColumns:
 
     def add_cells(self, heading: Heading, position: int, cells: NDArray[np.object_], filled: int = 0) -> None:
         read = read_numbers(cells, heading.unit, replace(self.convention, in_thousands=_in_thousands(heading)))
-        if _is_words(heading, read):
+        if _is_words(heading, cells, read):
             texts, distinct = read_categories(cells)
             missing = int(pd.isna(texts).sum())
             self._add(
@@ -87,13 +88,13 @@ def _in_thousands(heading: Heading) -> bool | None:
     return True if heading.unit == "kg/m3" and mentions(heading.name, "densities") else None
 
 
-def _is_words(heading: Heading, read: Numbers) -> bool:
+def _is_words(heading: Heading, cells: NDArray[np.object_], read: Numbers) -> bool:
     """Whether a column with some text in it is of categories, rather than of numbers with slips among them."""
-    if not read.words:
-        return False
     numbers = int(np.isfinite(read.values).sum()) + len(read.faults) - read.words
     if not numbers:
-        return True
+        return not all(map(is_missing, cells))  # "none" is missing among numbers, and a category without them
+    if not read.words:
+        return False
     share = numbers / (numbers + read.words)
     sense = meaning(heading.name, heading.unit)
     if sense in (*IDENTIFIERS, "note") or (mentions(heading.name, "categories") and not heading.unit):

@@ -1,4 +1,4 @@
-"""Groups of rows, as an integer code for each row."""
+"""Groups of rows, as an integer code for each row, and how columns vary over them."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 Codes = NDArray[np.intp]
+FEWEST_ROWS = 8  # fewer can agree by chance
 
 
 def codes_of(values: NDArray[np.generic]) -> Codes:
@@ -20,8 +21,10 @@ def crossed(groupings: Sequence[Codes], rows: int) -> Codes:
     """Rows that are together in every grouping."""
     combined = np.zeros(rows, dtype=np.intp)
     for codes in groupings:
-        combined = pd.factorize(combined * (rows + 1) + codes)[0]
-    return combined
+        if count(combined) > np.iinfo(np.intp).max // (rows + 1):  # renumber only when the next would overflow
+            combined = codes_of(combined)
+        combined = combined * count(codes) + codes
+    return codes_of(combined)
 
 
 def joined(first: Codes, second: Codes) -> Codes:
@@ -56,6 +59,16 @@ def varies(column: Codes, groups: Codes) -> NDArray[np.bool_]:
 def share_varying(column: Codes, groups: Codes) -> float:
     """Of the groups with several rows, the share in which a column varies."""
     return float(varies(column, groups).sum() / max((np.bincount(groups) > 1).sum(), 1))
+
+
+def correlation(x: NDArray[np.float64], y: NDArray[np.float64]) -> float:
+    """The size of Pearson's r over the rows that have both; 0 where they are too few or do not vary."""
+    both = np.isfinite(x + y)
+    x, y = (x, y) if both.all() else (x[both], y[both])
+    if len(x) < FEWEST_ROWS or x.min() == x.max() or y.min() == y.max():
+        return 0.0
+    x, y = x - x.mean(), y - y.mean()
+    return float(abs(x @ y) / np.sqrt(x @ x) / np.sqrt(y @ y))
 
 
 def scatter(values: NDArray[np.float64], groups: Codes) -> float:

@@ -10,10 +10,12 @@ from pavekit.tables.groups import Codes, codes_of, count, crossed, joined, share
 from pavekit.tables.limits import MOST_PROBED_COLUMNS
 from pavekit.tables.names import listed
 from pavekit.tables.table import Table
+from pavekit.tables.units import quantity
 from pavekit.tables.vocabulary import IDENTIFIERS, Meaning
 
 _REPLICATE_SUFFIX = re.compile(r"[-_ ./#(]+(?:[a-z]{0,3}\d{1,2}|[a-f])\)?$|(?<=\d)[a-f]$", re.IGNORECASE)
 _ENOUGH_MIXES = 10
+_FEWEST_MIXES = 8  # that a model can be fitted to
 _MOST_CONDITIONS = 8
 _MOST_GAP_PATTERNS = 200
 
@@ -44,7 +46,13 @@ def find_label(evidence: Evidence) -> str | None:
     """The column that names mixes. One that names each specimen does not, and nor does one of a few types."""
     table = evidence.table
     candidates = [name for name, sense in evidence.senses.items() if sense == "mix"]
-    candidates += [name for name in table.blocks if evidence.senses.get(name) == "identifier"]
+    # A year or a country is written once for a study, and names no mix.
+    studies = [table.blocks[name] for name in evidence.named("study") if name in table.blocks]
+    candidates += [
+        name
+        for name, blocks in table.blocks.items()
+        if evidence.senses.get(name) == "identifier" and not any(np.array_equal(blocks, each) for each in studies)
+    ]
     recipes = count(evidence.grouped_by(evidence.named("recipe")))
     for name in sorted(candidates, key=lambda name: -count(evidence.codes[name])):
         levels = count(evidence.codes[name])
@@ -150,11 +158,12 @@ def _hidden_condition(evidence: Evidence, names: list[str], mixes: Codes) -> str
     """A column of unknown name that looks like a temperature: a few levels that do not start at zero."""
     merged = {}
     for name in evidence.named("unknown") if len(names) <= MOST_PROBED_COLUMNS else ():
-        values = evidence.table.frame[name].to_numpy()
+        values = evidence.table.values(name)
         is_few = values.dtype.kind == "f" and count(evidence.codes[name]) <= _MOST_CONDITIONS
-        if is_few and (values.all() or (values < 0).any()):
+        is_dose = quantity(evidence.table.column(name).unit) in ("share", "mass", "density")
+        if is_few and not is_dose and (values.all() or (values < 0).any()):
             left = count(evidence.grouped_by([other for other in names if other != name]))
-            if _ENOUGH_MIXES / 2 < left <= 0.6 * count(mixes):
+            if _FEWEST_MIXES <= left <= 0.6 * count(mixes):
                 merged[name] = left
     return min(merged, key=merged.__getitem__, default=None)
 

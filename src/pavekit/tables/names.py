@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 
 _DASHES = dict.fromkeys(map(ord, "‐‑‒–—−"), "-")
+_PLAIN_LETTERS = str.maketrans("ıłđ", "ild")  # these have no accent that Unicode can take off
 _WORD = re.compile(r"[^\W\d_]+|\d+|[%#]")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]|ID)")
 _DECIMAL = re.compile(r"[-+]?\d+[.,]\d+")
@@ -38,7 +39,7 @@ def words(name: str) -> tuple[str, ...]:
     >>> words("Vacíos_de Aire"), words("MixID")
     (('vacios', 'de', 'aire'), ('mix', 'id'))
     """
-    letters = unicodedata.normalize("NFKD", _CAMEL.sub(" ", name).casefold())
+    letters = unicodedata.normalize("NFKD", _CAMEL.sub(" ", name).casefold().translate(_PLAIN_LETTERS))
     return tuple(_WORD.findall("".join(letter for letter in letters if not unicodedata.combining(letter))))
 
 

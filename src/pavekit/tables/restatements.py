@@ -3,17 +3,19 @@
 import re
 import warnings
 from collections.abc import Mapping
-from itertools import combinations
+from itertools import combinations, product
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from pavekit.tables.groups import FEWEST_ROWS, correlation
 from pavekit.tables.table import Column, Table
-from pavekit.tables.vocabulary import Meaning, meaning, pattern, phrase
+from pavekit.tables.vocabulary import Meaning, meaning, mentions, pattern, phrase
 
 Floats = NDArray[np.float64]
 
-_FEWEST_ROWS = 8  # fewer can agree by chance
 _EXACT = 0.9995  # a correlation that leaves room for rounding alone
 _MOST_FACTORS = 40
 _COUNT = re.compile(r"(#|n|no|number) (of )?(measurements|specimens|samples|replicates|tests)|n")
@@ -24,9 +26,9 @@ def find_restatements(table: Table, target: str, senses: Mapping[str, Meaning]) 
     """Name -> why, for each of the `senses` columns that restates the target."""
     if table.column(target).kind != "number":
         return {}
-    y = table.frame[target].to_numpy()
+    y = table.values(target)
     numbers = {
-        name: table.frame[name].to_numpy()
+        name: table.values(name)
         for name, sense in senses.items()
         if table.column(name).kind == "number" and sense != "condition"
     }
@@ -41,8 +43,14 @@ def find_restatements(table: Table, target: str, senses: Mapping[str, Meaning]) 
             spread = np.nanstd(list(copies.values()), axis=0, ddof=1)
             scatters = (spread, spread**2, spread / y)
         for name, x in measured.items():
-            if any(_correlation(x, scatter) > 0.95 for scatter in scatters):
+            if any(correlation(x, scatter) > 0.95 for scatter in scatters):
                 found[name] = "is the scatter of {}"
+    for name in senses:
+        column = table.column(name)
+        if senses[name] != "recipe" and (mentions(name, "predictions") or phrase(name) == "residual"):
+            found[name] = "is a prediction of {}, or its error"
+        elif column.position > table.column(target).position and _is_band(column, table.values(name), y):
+            found[name] = "is a class of {}"
     rest = {name: x for name, x in numbers.items() if not found.get(name)}
     found |= dict.fromkeys(_factors(rest, y, measured), "is worked out from {}, or the other way round")
     return {name: why.format(repr(target)) for name, why in found.items() if why}
@@ -66,11 +74,13 @@ def _by_name(column: Column, target: Column, x: Floats, y: Floats) -> str:
     return "is a replicate, a mean or another form of {}" if core and not is_numbered else ""
 
 
-def _correlation(x: Floats, y: Floats) -> float:
-    both = np.isfinite(x) & np.isfinite(y)
-    if both.sum() < _FEWEST_ROWS or np.ptp(x[both]) == 0 or np.ptp(y[both]) == 0:
-        return 0.0
-    return float(abs(np.corrcoef(x[both], y[both])[0, 1]))
+def _is_band(column: Column, labels: NDArray[Any], y: Floats) -> bool:
+    """Whether each of a few labels, such as low and high, has a range of the target to itself."""
+    if column.kind != "category":
+        return False
+    bands = pd.Series(y).groupby(labels).agg(["min", "max", "count"]).dropna().sort_values("min")
+    is_evident = len(bands) > 1 and bands["count"].sum() >= max(2 * FEWEST_ROWS, 5 * len(bands))
+    return bool(is_evident and (bands["min"].to_numpy()[1:] >= bands["max"].to_numpy()[:-1]).all())
 
 
 def _log(x: Floats) -> Floats:
@@ -79,15 +89,15 @@ def _log(x: Floats) -> Floats:
 
 def _same(x: Floats, y: Floats, measured: bool) -> bool:
     both = np.isfinite(x) & np.isfinite(y)
-    if len(np.unique(x[both])) < max(0.5 * len(np.unique(y[both])), _FEWEST_ROWS):
+    closest = max(correlation(*forms) for forms in product((x, _log(x)), (y, _log(y))))
+    if closest <= (0.998 if measured else 0.99999):
         return False
-    forms = [(x, y), (x, _log(y)), (_log(x), y), (_log(x), _log(y))]
-    return max(_correlation(*form) for form in forms) > (0.998 if measured else 0.99999)
+    return len(np.unique(x[both])) >= max(0.5 * len(np.unique(y[both])), FEWEST_ROWS)
 
 
 def _is_replicate(x: Floats, y: Floats) -> bool:
     """Whether a column follows the target at the target's own size."""
-    if _correlation(x, y) < 0.8:
+    if correlation(x, y) < 0.8:
         return False
     gap = (x - y)[np.isfinite(x - y)]
     return bool(abs(gap.mean()) < 0.15 * np.nanstd(y) and gap.std() < 0.6 * np.nanstd(y))
@@ -100,6 +110,6 @@ def _factors(numbers: Mapping[str, Floats], y: Floats, measured: Mapping[str, Fl
     found = []
     for first, second in combinations(logs, 2):
         forms = (logs[first] + logs[second], logs[first] - logs[second])
-        if any(_correlation(form, log_y) > _EXACT for form in forms):
-            found.append(max(first, second, key=lambda name: _correlation(logs[name], log_y)))
+        if any(correlation(form, log_y) > _EXACT for form in forms):
+            found.append(max(first, second, key=lambda name: correlation(logs[name], log_y)))
     return found

@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from pavekit.errors import InputError
+from pavekit.tables.context import among_results, sense_beside
 from pavekit.tables.groups import Codes, codes_of, count, crossed
 from pavekit.tables.mixes import Evidence, by_given_column, by_label, by_recipe, find_label
+from pavekit.tables.names import listed
 from pavekit.tables.restatements import find_restatements
-from pavekit.tables.senses import sense_of, varying_within_mixes
+from pavekit.tables.senses import MANY_LEVELS, sense_of, varying_within_mixes
 from pavekit.tables.table import Column, Table
-from pavekit.tables.vocabulary import IDENTIFIERS, TESTS, Meaning, is_condition, is_test_result
+from pavekit.tables.vocabulary import IDENTIFIERS, TESTS, Meaning, is_test_result
 
-__all__ = ["Roles", "assign_roles", "is_condition", "is_test_result"]
+__all__ = ["Roles", "assign_roles", "is_test_result"]
 
 Names = str | Sequence[str]
 
@@ -39,6 +39,7 @@ class Roles:
     studies: Codes | None
     study_column: str | None
     targets: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # a sentence on each kind of role that no name settled
 
     @property
     def mix_count(self) -> int:
@@ -70,6 +71,9 @@ def assign_roles(
     restated = {name: why for name, why in restated.items() if name not in known}
     evidence = _with(evidence, dict.fromkeys(restated, "test"))
 
+    unnamed = evidence.named("unknown", "condition")
+    placed = [name for name in among_results(evidence, targets) if name not in (*named, *known)]
+    evidence = _with(evidence, dict.fromkeys(placed, "test"))
     label = mix or find_label(evidence)
     unknown, recipe, conditions = map(evidence.named, ("unknown", "recipe", "condition"))
     labels = evidence.codes[label] if label else None
@@ -87,8 +91,10 @@ def assign_roles(
     senses = evidence.senses
     reasons = {name: restated.get(name) or _unusable(table.column(name), evidence) for name in senses}
     results = [name for name in senses if senses[name] in TESTS and not reasons[name]]
+    doubts: tuple[str, ...] = ()
     if not named:
         named = [name for name in senses if senses[name] not in TESTS and not reasons[name]]
+        doubts = _doubts(evidence, named, [name for name in results if name in unnamed])
         reasons = {name: reason for name, reason in reasons.items() if reason}
     else:
         results += [name for name in named if name in restated]
@@ -108,7 +114,20 @@ def assign_roles(
         studies=evidence.codes[study] if study else None,
         study_column=study,
         targets=tuple(targets),
+        doubts=doubts,
     )
+
+
+def _doubts(evidence: Evidence, inputs: list[str], judged_results: list[str]) -> tuple[str, ...]:
+    """What to check, of the columns whose names pavekit does not know."""
+    unsure = [
+        name for name in evidence.named("unknown") if name in inputs and count(evidence.codes[name]) > MANY_LEVELS
+    ]
+    sentences = {
+        "Taken as known before testing: {}. Name any that is measured on the mix with --test-result.": unsure,
+        "Taken as test results, by place and values: {}. Name any that is not with --known.": judged_results,
+    }
+    return tuple(text.format(listed([repr(name) for name in names])) for text, names in sentences.items() if names)
 
 
 def _resolve(table: Table, names: Names) -> list[str]:
@@ -132,23 +151,20 @@ def _gather(
     table: Table, targets: list[str], inputs: list[str], tests: list[str], known: list[str], labels: list[str]
 ) -> Evidence:
     codes = {
-        column.name: codes_of(table.typed[column.name] if column.problem else table.frame[column.name].to_numpy())
+        column.name: codes_of(table.typed[column.name] if column.problem else table.values(column.name))
         for column in table.columns
     }
-    senses: dict[str, Meaning] = {}
-    for column in table.columns:
-        name = column.name
-        sense = sense_of(table, column, codes[name])
+    senses = {name: sense_of(table, table.column(name), codes[name]) for name in codes if name not in targets}
+    for name, sense in (senses | sense_beside(table, targets, senses)).items():
         if name in tests:
             sense = "test"
         elif name in known:
             sense = "condition" if sense == "condition" else "recipe"
         elif name in labels:
             sense = sense if sense in IDENTIFIERS else "identifier"
-        elif column.kind == "text" and sense not in _REASONS and name not in inputs:
+        elif table.column(name).kind == "text" and sense not in _REASONS and name not in inputs:
             sense = "identifier"
-        if name not in targets:
-            senses[name] = sense
+        senses[name] = sense
     return Evidence(table, senses, codes)
 
 
@@ -185,14 +201,13 @@ def _find_study(evidence: Evidence) -> str | None:
 
 
 def _unusable(column: Column, evidence: Evidence) -> str | None:
-    values = evidence.table.frame[column.name]
-    if column.missing == len(values):
+    if column.missing == len(evidence.table):
         return "is blank"
     if column.kind == "text" and evidence.senses[column.name] == "identifier":
         return "is an identifier or free text"
     if reason := _REASONS.get(evidence.senses[column.name]):
         return reason
-    levels = len(np.unique(evidence.codes[column.name][values.notna().to_numpy()]))
+    levels = count(evidence.codes[column.name]) - bool(column.missing)
     # A category in some rows and blank in the rest, such as an additive's name, still tells them apart.
     is_constant = levels == 1 and (column.kind == "number" or not column.missing) and not column.problem
     return "has the same value throughout" if is_constant else None

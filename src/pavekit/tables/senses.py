@@ -5,16 +5,20 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pavekit.tables.groups import Codes, count, crossed, scatter, share_repeated, share_varying
 from pavekit.tables.limits import MOST_PROBED_COLUMNS
 from pavekit.tables.table import Column, Table
-from pavekit.tables.vocabulary import Meaning, meaning, phrase
+from pavekit.tables.vocabulary import IDENTIFIERS, TESTS, Meaning, meaning, mentions, phrase
 
 _AGES = (0.5, 1, 2, 3, 4, 5, 7, 14, 21, 28, 30, 42, 56, 60, 63, 84, 90, 91, 100, 112, 120, 180, 270, 360, 365)
+_SYMBOLS = ("s", "n", "sl", "sr", "cp")  # a serial number, or sand, gyrations, slag and so on
 _SERIAL = re.compile(r"(?i)([a-z]{1,10})[-_ #.]{0,2}0*(\d{1,5})")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d{1,2}[./-]\d{1,2}[./-](19|20)\d\d")
-_MANY_LEVELS = 8  # more numbered things than this are not doses or kinds
+_VERDICT = re.compile(r"(?i)pass(ed)?|fail(ed)?|(not )?ok|accept(ed)?|reject(ed)?|(no )?cumple|(tidak )?memenuhi")
+MANY_LEVELS = 8  # more numbered things than this are not doses or kinds
+_MOST_SETTINGS = 5
 _FEWEST_SETS = 4
 _MOST_REPLICATES = 8
 _TIGHT, _ALIKE = 0.35, 0.5  # replicates' scatter, over the table's
@@ -25,34 +29,50 @@ def sense_of(table: Table, column: Column, codes: Codes) -> Meaning:
     sense = meaning(column.name, column.unit)
     if sense == "unknown" and column.header != column.name:
         sense = meaning(column.header, column.unit)
-    present = pd.unique(table.frame[column.name].dropna().to_numpy())
+    values = table.values(column.name)
+    present = pd.unique(values[pd.notna(values)])
     if column.kind != "number":
-        if len(present) and all(_DATE.fullmatch(text) for text in present[:50]):
+        if len(present) and all(_DATE.fullmatch(text) or _VERDICT.fullmatch(text) for text in present[:50]):
             return "note"
-        if sense in ("test", "mix test") and not re.search(r"(?i)pass|fail|ok", " ".join(present[:20])):
+        if sense in TESTS:
             return "unknown"  # "Density class" in words is a kind of mix
         return "identifier" if sense == "unknown" and _is_serial(present.tolist()) else sense
+    if sense in IDENTIFIERS and phrase(column.name) in _SYMBOLS and not _counts(present):
+        sense = "unknown"
+    if sense == "test" and mentions(column.name, "loadings", "dimensions") and _are_settings(present, len(table)):
+        return "condition"
     if phrase(column.stem) == "absorption" and len(present) < len(table) / 8:
         return "recipe"  # shared by many mixes, so the aggregate's and not the specimen's
     if sense != "unknown" or column.unit or not len(present) or column.missing:
         return sense
-    values = table.frame[column.name].to_numpy()
     if len(present) > 1 and (values == 28).mean() >= 0.1 and np.isin(values, _AGES).mean() >= 0.8:
         return "condition"
     is_count = present.min() in (0, 1) and np.array_equal(np.sort(present), present.min() + np.arange(len(present)))
     in_order = bool((np.diff(values) >= 0).all())
-    too_many_for_doses = present.min() == 1 and len(present) > max(3 * _MANY_LEVELS, len(values) / 12)
-    if len(values) > _MANY_LEVELS and present.min() > 100 and (np.diff(values) == 1).all():
+    too_many_for_doses = present.min() == 1 and len(present) > max(3 * MANY_LEVELS, len(values) / 12)
+    if len(values) > MANY_LEVELS and present.min() > 100 and (np.diff(values) == 1).all():
         return "specimen"
-    if is_count and len(present) > _MANY_LEVELS and (in_order or too_many_for_doses or len(present) == len(values)):
+    if is_count and len(present) > MANY_LEVELS and (in_order or too_many_for_doses or len(present) == len(values)):
         return "specimen" if count(codes) == len(codes) else "identifier"
     return sense
+
+
+def _counts(present: NDArray[np.float64]) -> bool:
+    """Whether numbers could be those of specimens, with some left out."""
+    is_whole = bool((present == present.round()).all())
+    return is_whole and (not len(present) or (present.min() <= 10 and present.max() < 3 * len(present) + 10))
+
+
+def _are_settings(present: NDArray[np.float64], rows: int) -> bool:
+    """A few values far apart, each used many times. Rounded measurements lie close together."""
+    levels = np.sort(np.abs(present))
+    return 1 < len(levels) <= min(_MOST_SETTINGS, rows / 4) and bool((levels[1:] >= 1.15 * levels[:-1]).all())
 
 
 def _is_serial(texts: list[str]) -> bool:
     """Whether categories are M1, M2, M3 and so on. C20, C25, C30 are grades."""
     matches = [match for text in texts if (match := _SERIAL.fullmatch(text))]
-    if len(matches) < max(len(texts), _MANY_LEVELS) or len({match[1].casefold() for match in matches}) > 1:
+    if len(matches) < max(len(texts), MANY_LEVELS) or len({match[1].casefold() for match in matches}) > 1:
         return False
     numbers = [int(match[2]) for match in matches]
     return max(numbers) - min(numbers) < 2 * len(numbers)
@@ -89,8 +109,8 @@ def _is_measured(table: Table, name: str, codes: Codes, sets: Codes) -> bool:
     """A measurement takes about as many values as there are mixes, or stays close within each; a dose does neither."""
     if table.column(name).kind != "number":
         return False
-    many = count(codes) >= max(1.2 * count(sets), _MANY_LEVELS)
-    return many or (count(codes) >= _MANY_LEVELS and scatter(table.frame[name].to_numpy(), sets) < _TIGHT)
+    many = count(codes) >= max(1.2 * count(sets), MANY_LEVELS)
+    return many or (count(codes) >= MANY_LEVELS and scatter(table.values(name), sets) < _TIGHT)
 
 
 def _numbers_replicates(table: Table, name: str, codes: Codes) -> bool:
@@ -119,7 +139,7 @@ def _measured_on_replicates(
         varying = tuple(
             name
             for name in unknown
-            if count(codes[name]) >= _MANY_LEVELS and table.column(name).kind == "number"
+            if count(codes[name]) >= MANY_LEVELS and table.column(name).kind == "number"
             if share_varying(codes[name], guess) > 0.6
         )
         if not varying or varying in tried:
@@ -127,7 +147,7 @@ def _measured_on_replicates(
         sets = crossed([guesses[0], *(codes[name] for name in unknown if name not in varying)], rows)
         sizes = np.bincount(sets)
         evenness = np.bincount(sizes[sets])[2 : _MOST_REPLICATES + 1].max(initial=0) / rows
-        scatters = [scatter(table.frame[name].to_numpy(), sets) for name in varying]
+        scatters = [scatter(table.values(name), sets) for name in varying]
         is_tight = max(scatters) < _TIGHT
         # Rounded doses fall into uneven sets by chance, but then nothing else agrees within a set.
         is_even = evenness >= (0.35 if min(scatters) < _ALIKE else 0.8)

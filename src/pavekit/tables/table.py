@@ -81,6 +81,10 @@ class Table:
             return found
         raise unknown("column", str(name), [column.name for column in self.columns])
 
+    def values(self, name: str) -> NDArray[Any]:
+        """A column as it was read, by its exact name."""
+        return self._arrays[name]
+
     def numbers(self, name: str, unit: str | None = None) -> NDArray[np.float64]:
         """A column as floats, NaN where missing; in `unit` where both it and the column's unit are stated."""
         column = self.column(name)
@@ -107,6 +111,10 @@ class Table:
         """The address of a cell, such as D17, from its label in `frame.index` and its column."""
         position = self.column(name).position
         return f"{column_letter(row - 1)}{position + 1}" if self.transposed else f"{column_letter(position)}{row}"
+
+    @cached_property
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        return {column.name: self.frame[column.name].to_numpy() for column in self.columns}
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

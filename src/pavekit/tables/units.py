@@ -20,6 +20,7 @@ POUND_N = POUND_KG * GRAVITY
 INCH_M = 0.0254
 FOOT_M = 12 * INCH_M
 YARD_M = 3 * FOOT_M
+US_GALLON_M3 = 231 * INCH_M**3
 
 # Quantity -> "usual spelling|other spellings" -> size in SI.
 _SIZES: dict[str, dict[str, float]] = {
@@ -31,7 +32,14 @@ _SIZES: dict[str, dict[str, float]] = {
         "lbf|lb-f": POUND_N,
         "kip|kips": 1e3 * POUND_N,
     },
-    "mass": {"g|gr|gm|gram|grams": 1e-3, "kg|kgs": 1, "t|tonne|tonnes": 1e3, "lb|lbs|pounds": POUND_KG},
+    "mass": {  # a bare "ton" is metric in some countries and not in others
+        "g|gr|gm|gram|grams": 1e-3,
+        "kg|kgs": 1,
+        "t|tonne|tonnes": 1e3,
+        "lb|lbs|pounds": POUND_KG,
+        "cwt": 100 * POUND_KG,
+        "short ton|short tons|US ton|US tons": 2000 * POUND_KG,
+    },
     "pressure": {
         "Pa": 1,
         "kPa|kN/m2": 1e3,
@@ -53,7 +61,17 @@ _SIZES: dict[str, dict[str, float]] = {
         "ft|feet": FOOT_M,
     },
     "area": {"mm2": 1e-6, "cm2": 1e-4, "m2": 1, "in2": INCH_M**2, "ft2": FOOT_M**2},
-    "volume": {"mm3": 1e-9, "cm3|cc|ml": 1e-6, "L|litres|liters": 1e-3, "m3": 1, "in3": INCH_M**3, "ft3": FOOT_M**3},
+    "volume": {
+        "mm3": 1e-9,
+        "cm3|cc|ml": 1e-6,
+        "L|litres|liters": 1e-3,
+        "m3": 1,
+        "in3": INCH_M**3,
+        "ft3|cu ft": FOOT_M**3,
+        "yd3|cy|cu yd": YARD_M**3,
+        "gal|gallon|gallons": US_GALLON_M3,
+        "fl oz|fl. oz": US_GALLON_M3 / 128,
+    },
     "density": {
         "kg/m3|kgm-3|kg/cum|kg in a m3 mixture|kg per m3": 1,
         "g/cm3|g/cc|gr/cc|gm/cc|gr/cm3|gm/cm3|g/ml|gcm-3": 1e3,
@@ -84,6 +102,8 @@ _SIZES: dict[str, dict[str, float]] = {
     "viscosity": {"Pa·s|Pa.s": 1, "cP|mPa.s|mPa·s": 1e-3},
     "rotation": {"rpm": 1},
     "strain": {"µε|microstrain": 1},
+    "charge": {"coulombs|coulomb": 1},
+    "resistivity": {"Ω·m|Ω.m|Ω-m|Ωm|ohm.m|ohm-m": 1, "kΩ·cm|kΩ.cm|kΩ-cm|kΩcm|kohm.cm|kohm-cm": 10},
     "dial reading": {"div|divisions": 1},
 }
 _ZERO_KELVIN = {"°C": 273.15, "°F": 459.67 * 5 / 9}

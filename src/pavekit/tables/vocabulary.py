@@ -19,7 +19,7 @@ _IDENTIFIER_LISTS: dict[str, Meaning] = {"study": "study", "specimen": "specimen
 _ID_WORDS = re.compile(r"(^| )(id|code|codigo|kode)$|^(id|codigo|kode) ")
 _BASIS = re.compile(r"\b(by|of|per) (\w+ ){0,2}(mass|weight|wt|volume)\b.*")  # "binder by weight of mix" is no weight
 # In kg/m3 these are viscosity-modifying admixture, manufactured sand and copper slag.
-_ALSO_INGREDIENTS = ("vma", "ms", "cs")
+ALSO_INGREDIENTS = ("vma", "ms", "cs")
 # Words that seem to say whose property it is, and do not.
 _NO_OWNER = re.compile(r"\b(sp gr|water absorption|concrete(?= (coarse |fine )?agg)|asphalt(?= (binder|cement)))\b")
 _FIXED_CONDITION = re.compile(r"\d+ (days?|d|dias|hari|c|f|hz|cycles)\b")  # "strength at 28 days" is no age
@@ -62,15 +62,19 @@ def meaning(name: str, unit: str | None = None) -> Meaning:
 
     if unit is None and (identity := _identity(text)):
         return identity
+    if has("verdicts"):
+        return "note"
     if has("notes") and unit is None and not (has("tests") or has("properties")):
         return "note"
     if has("outcomes"):
         return "outcome"
     if has("planned"):
         return "recipe"
-    if has("mix_tests"):
+    if has("mix_tests") or (text, unit) == ("air", "%"):
         return "mix test"
-    if text in _ALSO_INGREDIENTS and unit is not None and "/" in unit and quantity(unit) in ("density", None):
+    if (has("loadings") and has("applied")) or pattern("conditions").fullmatch(text):
+        return "condition"
+    if text in ALSO_INGREDIENTS and unit is not None and "/" in unit and quantity(unit) in ("density", None):
         return "recipe"
     if has("tests"):
         return "test"
@@ -103,8 +107,3 @@ def _identity(text: str) -> Meaning | None:
 def is_test_result(name: str) -> bool:
     """Whether the name is that of something measured on the mix, rather than known before it is made."""
     return meaning(name) in TESTS
-
-
-def is_condition(name: str) -> bool:
-    """Whether the name is that of an age, a temperature or the like, at several of which one mix is tested."""
-    return meaning(name) == "condition"
