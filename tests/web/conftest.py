@@ -89,14 +89,8 @@ class User:
 
     def fill(self, label, text):
         field = self.ready().page.get_by_label(label, exact=True)
-        before = field.input_value()
-        # A page that is still settling can put the old value back, in less time than a person needs to type.
-        for _ in range(3):
-            field.fill(text)
-            field.blur()
-            self.page.wait_for_timeout(500)
-            if text == before or not field.count() or field.input_value() != before:
-                break
+        field.fill(text)
+        field.blur()
 
     def choose(self, label, option):
         self.ready().page.get_by_role("combobox", name=label).click()

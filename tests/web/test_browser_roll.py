@@ -59,6 +59,26 @@ def test_the_keypad_gives_the_advisers_answers_on_every_display(user):
     assert b"1/1/M" in second.visit("/roll/Keypad/shift").download("Download report")
 
 
+def test_what_is_typed_before_the_page_connects_or_as_it_is_left_is_kept(user, until):
+    job = job_store(new_job(user.app.folder, "Hasty"))
+
+    def type_then_connect(socket):
+        field.fill("21")
+        hasty.page.wait_for_timeout(500)  # long enough for the field to have handed it on
+        socket.connect_to_server()
+
+    hasty = user.tab()
+    field = hasty.page.get_by_label("Cost of one pass")
+    hasty.page.route_web_socket(re.compile("socket.io"), type_then_connect)
+    hasty.visit("/roll/Hasty").fill("Most passes", "12")
+    until(lambda: hasty.ready() and job.get(("rolling", "max_passes")) == 12)
+    assert job.get(("cost", "per_pass")) == 21 and field.input_value() == "21"
+
+    user.visit("/roll/Hasty").page.get_by_label("Least passes").fill("4")
+    user.page.reload()
+    expect(user.page.get_by_label("Least passes")).to_have_value("4")
+
+
 def test_old_advice_is_not_shown(user):
     work = new_job(user.app.folder, "Old")
     user.visit("/cab/Old")

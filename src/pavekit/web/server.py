@@ -19,6 +19,8 @@ from pavekit.web.transfers import add_transfers
 
 STATIC = Path(__file__).with_name("static")
 _RECONNECT_SECONDS = 15
+# A field waits for a pause in the typing before it sends, but sends at once when it loses the cursor.
+_SEND_ON_LEAVING = '<script>addEventListener("beforeunload", () => document.activeElement?.blur())</script>'
 
 
 def serve(folder: Path, *, port: int | None = None, site: str | None = None, open_browser: bool = True) -> None:
@@ -47,6 +49,7 @@ def serve(folder: Path, *, port: int | None = None, site: str | None = None, ope
     app.on_shutdown(desk.close)
     for sheet in ("app.css", "cab.css"):
         ui.add_css(STATIC / sheet, shared=True)
+    ui.add_head_html(_SEND_ON_LEAVING, shared=True)
     app.colors(primary="#1f5fa8", positive="#1a7f5a", negative="#c0392b", warning="#d9730d")
     ui.run_with(
         outer,

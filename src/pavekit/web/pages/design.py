@@ -15,7 +15,7 @@ from pavekit.web.folder import Work
 from pavekit.web.results import Result
 from pavekit.web.store import Store
 from pavekit.web.tasks.design import BRIEF, find_mixes, find_trials, open_brief
-from pavekit.web.widgets.form import Form, as_text, edit_text, text_field, typed_number, unlabelled
+from pavekit.web.widgets.form import Form, as_text, edit_text, typed_number, unlabelled
 from pavekit.web.widgets.frame import box, button, card, heading, link_button, text, told
 from pavekit.web.widgets.report import ReportView
 from pavekit.web.widgets.results import Following, ResultView
@@ -60,7 +60,7 @@ def _brief_form(form: Form, targets: Sequence[str], settings: Sequence[Setting])
         with card("What the mix must do"):
             form.lines("Requirements, one a line", "require", f"{targets[0]} >= 40")
             text("A new brief's limit is only an example: put in your specification's.", "muted small")
-            form.bind(text_field("Chance of passing wanted (%)", "90"), "confidence", _percent, _chance)
+            form.typed("Chance of passing wanted (%)", "confidence", "90", _percent, _chance)
             form.several("Minimise", _spelt(form, "minimise", "minimize"), goals)
             form.several("Maximise", _spelt(form, "maximise", "maximize"), goals)
             text("Two or three goals give a trade-off front.", "muted small")
@@ -93,7 +93,7 @@ def _chance(typed: str) -> object:
 def _input_row(form: Form, setting: Setting) -> None:
     each, name = setting.input, setting.input.name
     text(each.label, "name")
-    if setting.kind == "amount":
+    if setting.kind == "amount" or (setting.kind == "choice" and not each.categories):
         _bound(form, setting, 0)
         _bound(form, setting, 1)
         unit = "per t" if setting.is_ingredient else "per unit"
@@ -130,8 +130,8 @@ def _bound(form: Form, setting: Setting, side: int) -> None:
         both[side] = typed_number(typed)
         return [default if end is None else end for end, default in zip(both, tested, strict=True)]
 
-    field = text_field(f"{('Least', 'Most')[side]} {setting.input.name}", number(tested[side]))
-    unlabelled(form.bind(field, key, lambda stored: as_text(ends(stored)[side]), read))
+    label = f"{('Least', 'Most')[side]} {setting.input.name}"
+    unlabelled(form.typed(label, key, number(tested[side]), lambda stored: as_text(ends(stored)[side]), read))
 
 
 def _mixes(desk: Desk, work: Work, brief: Store) -> None:

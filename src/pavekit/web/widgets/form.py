@@ -43,12 +43,8 @@ def _as_list(value: Any) -> list[Any]:
     return [] if value is None else value if isinstance(value, list) else [value]
 
 
-def text_field(label: str, placeholder: str = "") -> ui.input:
-    """`label` is shown. Where a table's heading stands for it, `unlabelled` keeps it for screen readers."""
-    return ui.input(label, placeholder=placeholder or None).props(f"{STYLE} debounce={_TYPING_MS}")
-
-
 def unlabelled(field: Element) -> Element:
+    """Where a table's heading stands for a label, it is kept for screen readers alone."""
     field.props["aria-label"] = field.props.pop("label")
     field.props.pop("stack-label", None)
     return field
@@ -75,20 +71,26 @@ class Form:
     def get(self, key: Key) -> Any:
         return look_up(self.values, key)
 
+    def chosen(self, key: Key, what: str) -> str:
+        if not self.get(key):
+            raise InputError(f"Choose {what} first.")
+        return str(self.get(key))
+
     def save(self, changes: Mapping[Any, Any]) -> None:
+        """What cannot be saved is refused, and the next `sync` puts back in its field what the file holds."""
         with told():
             self.store.update(changes)
-        self.sync()
+            self.sync()
 
     def sync(self) -> None:
         with suppress(InputError):  # the workflow reports a damaged file
-            if (values := self.store.values()) != self.values:
-                self.values = values
-                self._bindings = [each for each in self._bindings if not each.element.is_deleted]
-                for each in self._bindings:
-                    if each.stored != self.get(each.key):
-                        each.stored = self.get(each.key)
-                        self._fill(each)
+            before, self.values = self.values, self.store.values()
+            self._bindings = [each for each in self._bindings if not each.element.is_deleted]
+            for each in self._bindings:
+                if each.stored != self.get(each.key):
+                    each.stored = self.get(each.key)
+                    self._fill(each)
+            if self.values != before:
                 self.on_change()
 
     @contextmanager
@@ -124,17 +126,31 @@ class Form:
 
         return element.on_value_change(changed)
 
+    def typed(
+        self,
+        label: str,
+        key: Key,
+        placeholder: str,
+        show: Callable[[Any], str],
+        read: Callable[[str], Any],
+        clears: Sequence[Key] = (),
+    ) -> ui.input:
+        # It is made with its value. One set afterwards is sent again when the page connects, over what was typed.
+        field = ui.input(label, placeholder=placeholder or None, value=show(self.get(key)))
+        return self.bind(field.props(f"{STYLE} debounce={_TYPING_MS}"), key, show, read, clears)
+
     def text(self, label: str, key: Key, placeholder: str = "", clears: Sequence[Key] = ()) -> ui.input:
-        return self.bind(text_field(label, placeholder), key, as_text, lambda typed: typed.strip() or None, clears)
+        return self.typed(label, key, placeholder, as_text, lambda typed: typed.strip() or None, clears)
 
     def number(self, label: str, key: Key, placeholder: str = "") -> ui.input:
-        return self.bind(text_field(label, placeholder).props("inputmode=decimal"), key, as_text, typed_number)
+        return self.typed(label, key, placeholder, as_text, typed_number).props("inputmode=decimal")
 
     def words(self, label: str, key: Key, placeholder: str = "") -> ui.input:
         """A list, typed with commas."""
-        return self.bind(
-            text_field(label, placeholder),
+        return self.typed(
+            label,
             key,
+            placeholder,
             lambda value: ", ".join(map(as_text, _as_list(value))),
             lambda typed: [word.strip() for word in re.split("[,;]", typed) if word.strip()] or None,
         )
@@ -149,9 +165,9 @@ class Form:
         def show(value: Any) -> str:
             return "; ".join(f"{name}={as_text(each)}" for name, each in (value or {}).items())
 
-        return self.bind(text_field(label, placeholder), key, show, read)
+        return self.typed(label, key, placeholder, show, read)
 
-    def lines(self, label: str, key: Key, placeholder: str = "") -> ui.textarea:
+    def lines(self, label: str, key: Key, placeholder: str = "") -> ui.input:
         """A list, typed a line each. Tables in it, which only the file's text can give, are kept."""
 
         def read(typed: str) -> list[Any] | None:
@@ -161,8 +177,7 @@ class Form:
         def show(value: Any) -> str:
             return "\n".join(str(item) for item in _as_list(value) if not isinstance(item, dict))
 
-        field = ui.textarea(label, placeholder=placeholder).props(f"{STYLE} autogrow debounce={_TYPING_MS}")
-        return self.bind(field, key, show, read)
+        return self.typed(label, key, placeholder, show, read).props("autogrow")
 
     def choice(
         self, label: str, key: Key, options: Options, unset: str | None = None, clears: Sequence[Key] = ()
@@ -178,6 +193,12 @@ class Form:
             return name if name in field.options else None
 
         return self.bind(field, key, show, lambda value: value or None, clears)
+
+    def listed(self, label: str, key: Key, options: Callable[[], Options], unset: str = "None") -> ui.select:
+        """A choice among files or pieces of work, which keeps up with those that appear."""
+        field = self.choice(label, key, options(), unset)
+        ui.timer(_SYNC_SECONDS, lambda: self.offer(field, options(), unset))
+        return field
 
     def offer(self, field: ui.select, options: Options, unset: str | None = None) -> None:
         """Change what a choice offers. What it is set to stays on offer."""
