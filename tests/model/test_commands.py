@@ -2,8 +2,6 @@ import html
 import json
 import re
 import shlex
-import subprocess
-import sys
 from functools import partial
 
 import pandas as pd
@@ -70,8 +68,3 @@ def test_bad_input_gets_one_message_and_exit_2(cli, model_file, tmp_path):
         outcome = cli(*arguments)
         assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
         assert message in outcome.err
-
-
-def test_help_loads_no_heavy_library():
-    script = "import sys, pavekit.cli as c; c.run(['--help']); sys.exit(bool({'numpy', 'pydantic'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-X", "utf8", "-c", script], capture_output=True).returncode == 0

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from pavekit import __version__
+from pavekit.cli.console import spell_missing_symbols
 from pavekit.errors import InputError, unknown
 
 COMMANDS = {
@@ -65,9 +65,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a console that is not UTF-8 must not lose the result
+    spell_missing_symbols()
     # Importing numpy and pandas makes many objects and no garbage; sweeping them is a fifth of a short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

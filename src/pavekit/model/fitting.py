@@ -19,7 +19,7 @@ from pavekit.model.sample import Method, Sample
 from pavekit.model.validation import hold_out, pooled_sd, rmse, summarise
 from pavekit.progress import Progress, silent
 from pavekit.tables import Table, TableSource, as_table
-from pavekit.tables.roles import Roles, assign_roles, is_test_result
+from pavekit.tables.roles import Roles, assign_roles
 
 Names = str | Sequence[str]
 MIN_MIXES = 8
@@ -100,10 +100,7 @@ def prepare(
         raise InputError("No column is known before testing, so there is nothing to predict from. Name the inputs.")
     _refuse_past("inputs", len(roles.inputs), MAX_INPUTS)
 
-    measured = {*roles.test_results, *filter(is_test_result, roles.inputs)} - {
-        table.column(k).name for k in _listed(known)
-    }
-    described = tuple(describe_input(table, name, rows, measured=name in measured) for name in roles.inputs)
+    described = tuple(describe_input(table, name, rows, measured=name in roles.test_results) for name in roles.inputs)
     X, Y = encode(table, described)[rows], Y[rows]
     # Mixes are numbered by their contents, so that sorting the sheet changes neither the folds nor the result.
     by_content = np.lexsort(np.column_stack([X, Y]).T)
@@ -207,7 +204,7 @@ def _spare_tests(prepared: Prepared) -> tuple[Input, ...]:
 
 def _origin(prepared: Prepared, method: Method) -> Origin:
     table, roles, rows = prepared.table, prepared.roles, prepared.rows
-    untested = int((~rows).sum())
+    unused = [] if rows.all() else [f"Rows with no result for the target were not used: {(~rows).sum()}."]
     return Origin(
         source=str(table.source),
         sheet=table.sheet,
@@ -220,7 +217,7 @@ def _origin(prepared: Prepared, method: Method) -> Origin:
         study_column=roles.study_column,
         conditions=tuple(roles.conditions),
         left_out=tuple(roles.left_out.items()),
-        notes=(*table.notes, *[f"Rows with no result for the target were not used: {untested}."] * bool(untested)),
+        notes=(*table.notes, *roles.doubts, *unused),
         sheet_rows=tuple(str(row) for row in table.frame.index[rows]),
         mix_names=tuple(name or "" for name in compress(table.texts(roles.mix_column), rows))
         if roles.mix_column
