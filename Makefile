@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint app
+.PHONY: demo test test-lowest lint app
 
 demo: .venv/installed
 	$(BIN)/pavekit demo
@@ -11,6 +11,9 @@ app: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest
+
+test-lowest:
+	$(PYTHON) .ci/wheel.py --test
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

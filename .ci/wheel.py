@@ -1,9 +1,13 @@
-"""Build the wheel, install it in a clean environment outside the checkout, and run the demo and the app from it."""
+"""Install the wheel outside the checkout, on the lowest versions that it declares, and run the demo and the app.
+
+With --test, run the tests there too.
+"""
 
 import re
 import subprocess
 import sys
 import tempfile
+import tomllib
 import urllib.request
 import venv
 from pathlib import Path
@@ -15,7 +19,10 @@ def check(place):
     subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", place, ROOT], check=True)
     venv.create(place / "env", with_pip=True)
     python = place / "env" / ("Scripts" if sys.platform == "win32" else "bin") / "python"
-    subprocess.run([python, "-m", "pip", "install", "-q", *place.glob("*.whl")], check=True)
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+    install = [python, "-m", "pip", "install", "-q", "--no-compile", *(need.replace(">=", "==") for need in declared)]
+    (wheel,) = place.glob("*.whl")
+    subprocess.run([*install, wheel], check=True)
 
     subprocess.run([python, "-m", "pavekit", "demo"], cwd=place, check=True)
     if "unseen mixes" not in (place / "pavekit-demo/report.html").read_text(encoding="utf-8"):
@@ -30,7 +37,11 @@ def check(place):
                 sys.exit("the app's first page is not whole")
         finally:
             app.terminate()
-    print("The wheel runs the demo and the app.")
+    print("The wheel runs the demo and the app on the lowest declared versions.")
+
+    if "--test" in sys.argv:
+        subprocess.run([*install, f"{wheel}[dev]"], check=True)
+        subprocess.run([python, "-m", "pytest", "tests"], cwd=ROOT, check=True)
 
 
 if __name__ == "__main__":
