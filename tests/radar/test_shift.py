@@ -115,7 +115,7 @@ def test_the_lane_settings_decide_validity(shift, shift_files):
         shift.survey, job.model_copy(update={"lane": job.lane.model_copy(update={"max_offset_m": 0.01})})
     )
     assert sum(made.reason.startswith("off the line") for made in strict.passes) > len(strict.passes) / 2
-    assert "wrong sub-lane" in strict.notes[-1]
+    assert "wrong sub-lane" in strict.doubts[-1]
 
 
 @pytest.mark.parametrize(

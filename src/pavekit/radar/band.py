@@ -20,6 +20,8 @@ class Band:
     """Of the padded record, in working samples."""
     step_ns: float
     period_ns: float
+    silent: int
+    """How many recorded samples at the start come before any pulse."""
 
     @property
     def omega(self) -> Floats:
@@ -30,9 +32,9 @@ class Band:
         return np.arange(self.size, dtype=np.float64) * self.step_ns
 
     def spectra(self, signal: NDArray[np.floating]) -> Spectra:
-        # The zero is read before the first pulse: the mean of a record depends on the echoes that its end cuts off.
-        level = signal[:, : max(signal.shape[1] // 24, 2)].mean(axis=1, keepdims=True)
-        spectra = rfft(signal - level, self.length)[:, : self.size // 2 + 1].astype(np.complex128)
+        # The mean of a whole record is no zero: it depends on the echoes that the record's ends cut off.
+        level = signal[:, : self.silent].mean(axis=1) if self.silent >= 2 else np.median(signal, axis=1)
+        spectra = rfft(signal - level[:, None], self.length)[:, : self.size // 2 + 1].astype(np.complex128)
         spectra[:, -1] = 0
         return spectra * (self.size / self.length)
 
@@ -81,10 +83,19 @@ class DirectWave:
     clear_ns: float
     """How long after its peak it is free of the surface's echo."""
 
+    @property
+    def _clear(self) -> NDArray[np.bool_]:
+        since = self.band.time_ns - self.time_ns
+        return (since > -1.5 * self.band.period_ns) & (since < self.clear_ns)
+
+    def gain_sd(self, noise: float) -> float:
+        """How far noise of this SD moves the gain that `steady` finds."""
+        wave = self.band.waves(self.spectrum)[self._clear]
+        return noise / float(np.linalg.norm(wave - wave.mean()))
+
     def steady(self, spectra: Spectra) -> tuple[Spectra, Floats, Floats]:
         """Traces with this wave's timing and strength; also each one's gain, and its likeness to the wave (0 to 1)."""
-        band, since = self.band, self.band.time_ns - self.time_ns
-        where = (since > -1.5 * band.period_ns) & (since < self.clear_ns)
+        band, where = self.band, self._clear
         alone = band.gated(self.spectrum, self.time_ns - 2 * band.period_ns, self.time_ns + self.clear_ns)
         guess_ns = band.best_delay(spectra, alone, -band.period_ns, band.period_ns)
         delay_ns, gain = band.match(spectra, self.spectrum, where, guess_ns)

@@ -18,6 +18,10 @@ MAX_PLATE_MISFIT = 0.15
 MAX_PLATE_SCATTER = 0.03
 MIN_LIKENESS = 0.98
 MIN_GAP_PERIODS = 1.6
+FAINTEST_DIRECT = 0.03
+"""Of the plate's echo. A horn's direct wave is far weaker than that of an antenna with no shield."""
+UNKNOWN_SLANT_SD = 0.03
+"""Of the squared sine of the beam's angle, where nothing shows it: an assumption, of about 10 degrees."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +43,21 @@ class Calibration:
     """The echo falls as the path to this power: 0.5 from a line source and 1 from a point."""
     offset_m: float
     """From sender to receiver; 0 where it is not known."""
+    slant_sd: float
+    """The doubt about the beam's angle that an unknown offset leaves."""
     relative_sd: float
     """Of the plate's amplitude, and so shared by every trace."""
-    notes: tuple[str, ...]
+    moved: bool
+    """Whether the plate shot holds more than one height."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        vertical = (
+            "The plate shot does not show how far the receiver is from the sender, so the beam is taken as vertical,"
+            " and the stated error is wider. Give antenna_offset_m under [radar], or calibrate on cores."
+        )
+        one_height = f"{self.plate.path.name} was shot at one height, so traces from any other height are rejected."
+        return (vertical,) * (self.slant_sd > 0) + (one_height,) * (not self.moved)
 
     @property
     def band(self) -> Band:
@@ -62,12 +78,25 @@ class Calibration:
         return np.sqrt(np.maximum(self.path_at(echo_ns) ** 2 - self.offset_m**2, 0)) / 2
 
 
-def check_same_settings(first: Recording, second: Recording) -> None:
+def check_same_settings(first: Recording, second: Recording, channel: int) -> None:
     if first.samples != second.samples or abs(first.window_ns / second.window_ns - 1) > 1e-3:
         raise InputError(
             f"{first.path.name} ({first.samples} samples in {first.window_ns:g} ns) does not match {second.path.name}"
             f" ({second.samples} in {second.window_ns:g} ns). Record both with the same settings."
         )
+    # The direct wave shows a change of gain only at its own time, and 1 dB more at the echo adds 0.9 to a dielectric.
+    gains = [recording.gain_db(channel) for recording in (first, second)]
+    if np.ptp(_gain_curve(gains[0]) - _gain_curve(gains[1])) > 0.01:
+        first_db, second_db = (", ".join(f"{db:g}" for db in gain) or "0" for gain in gains)
+        raise InputError(
+            f"{first.path.name} (a gain of {first_db} dB) does not match {second.path.name} ({second_db} dB)."
+            " Record both with the same manual gain, best with one gain point."
+        )
+
+
+def _gain_curve(points_db: tuple[float, ...]) -> Floats:
+    points_db = points_db or (0.0,)
+    return np.interp(np.linspace(0, 1, 100), np.linspace(0, 1, len(points_db)), points_db)
 
 
 def clipped(stored: NDArray) -> NDArray[np.bool_]:
@@ -84,7 +113,7 @@ def calibrate(
     """Separate the plate shot into a direct wave and an echo, and find how the echo depends on height."""
     name = plate.path.name
     if air:
-        check_same_settings(air, plate)
+        check_same_settings(air, plate, channel)
     stored, signal = _sample(plate, channel)
     band = _find_band(signal, plate)
     spectra = band.spectra(signal)
@@ -122,7 +151,10 @@ def _find_band(signal: Floats, plate: Recording) -> Band:
     if not 3 <= cycles <= length / 4.5:
         raise InputError(f"{plate.path.name} is not a plate shot: it holds no clear radar pulse.")
     size = min(length, 8 * round(cycles * SAMPLES_PER_PERIOD / 8))
-    return Band(length, size, plate.step_ns * length / size, plate.step_ns * length / float(cycles))
+    typical, period = np.median(signal, axis=0), length / float(cycles)
+    swing = np.abs(typical - typical[0])
+    silent = min(int(np.argmax(swing > FAINTEST_DIRECT * swing.max()) - period / 2), len(typical) // 24)
+    return Band(length, size, plate.step_ns * length / size, plate.step_ns * period, silent)
 
 
 def _first_direct_wave(band: Band, spectra: Spectra, name: str) -> DirectWave:
@@ -130,7 +162,7 @@ def _first_direct_wave(band: Band, spectra: Spectra, name: str) -> DirectWave:
     typical = np.fft.rfft(np.median(band.waves(spectra), axis=0))
     envelopes = band.envelopes(spectra)
     envelope, period = np.median(envelopes, axis=0), round(band.period_ns / band.step_ns)
-    peak = int(np.argmax(envelope > 0.1 * envelope.max()))
+    peak = int(np.argmax(envelope > FAINTEST_DIRECT * envelope.max()))
     while (ahead := int(envelope[peak : peak + period // 2 + 1].argmax())) > 0:
         peak += ahead
     # An echo is a later rise of the envelope, which the direct wave's own tail never makes.
@@ -199,7 +231,7 @@ def _fit_heights(
     size: Floats,
     offset_m: float | None,
 ) -> Calibration:
-    band, notes = direct.band, []
+    band = direct.band
     middle_ns, span_ns = float(echo_ns.mean()), float(np.ptp(echo_ns))
     lag_ns, strength = _direct_against_echo(direct, pulse * np.median(size))
     beyond_direct_m = (middle_ns - lag_ns) * LIGHT_M_PER_NS  # the echo's path less the direct wave's
@@ -212,20 +244,15 @@ def _fit_heights(
 
     if offset_m is None and moved:
         offset_m = _offset_from_fading(lambda offset: law(offset)[0], beyond_direct_m, strength)
-    if offset_m is None:
-        offset_m = 0.0
-        notes.append(
-            "The plate shot does not show how far the receiver is from the sender, so the beam is taken as vertical."
-            " Give antenna_offset_m under [radar], or calibrate on cores, which takes up the difference."
-        )
+    slant_sd, offset_m = (UNKNOWN_SLANT_SD, 0.0) if offset_m is None else (0.0, offset_m)
     fading, level, scatter = law(offset_m)
     if scatter.std() > MAX_PLATE_SCATTER or not -0.1 < fading < 3:
         raise InputError(
             f"{plate.path.name} is not a plate shot: its echo does not fade steadily with height"
             f" (scatter {scatter.std():.1%}; the limit is {MAX_PLATE_SCATTER:.0%})."
+            + " A gain that rises with time also does this: record with one gain point."
+            * (fading <= -0.1)
         )
-    if not moved:
-        notes.append(f"{plate.path.name} was shot at one height, so traces from any other height are rejected.")
     peak = float(np.abs(band.waves(pulse)).max())
     margin_ns = max(0.25 * span_ns * moved, 0.004 * beyond_direct_m / LIGHT_M_PER_NS)
     return Calibration(
@@ -239,8 +266,9 @@ def _fit_heights(
         beyond_direct_m + offset_m,
         fading,
         offset_m,
+        slant_sd,
         float(scatter.std() * np.sqrt(2 / len(size))),
-        tuple(notes),
+        bool(moved),
     )
 
 

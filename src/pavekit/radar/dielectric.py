@@ -14,16 +14,14 @@ from pavekit.radar.layering import find_layering
 from pavekit.radar.picking import pick_echoes
 from pavekit.radar.readings import DIELECTRIC_RANGE, Flag, PerTrace, Readings
 from pavekit.radar.recording import Recording
+from pavekit.radar.water import loss_at_edges, loss_of_water
+from pavekit.specs.survey import Radar
 
 MAX_LEFT = 2.2
 """Times the noise: what a fit may leave unexplained."""
-EDGE_TRACES = 5
-MIN_EDGES = 4
 METHOD_SD = 0.012
 """Of the dielectric: the bias that is left on full-wave simulations. It only widens the stated error."""
 MAX_WET_SPIKE = 0.1
-MAX_FILM_SD = 0.035
-"""Of the dielectric: how uncertain a film's correction may be."""
 
 _working = threading.Semaphore(4)  # bounds the memory in use, however many cores there are
 
@@ -53,8 +51,8 @@ class Echoes(PerTrace):
 
 
 class EchoReader:
-    def __init__(self, calibration: Calibration) -> None:
-        self.calibration = calibration
+    def __init__(self, calibration: Calibration, settings: Radar) -> None:
+        self.calibration, self._settings = calibration, settings
         self._pulses = echo.tabulate(calibration)
 
     def read(self, survey: Recording, start: int, stop: int) -> Echoes:
@@ -68,7 +66,8 @@ class EchoReader:
             found, doubt = find_layering(picks.seen[sound], self._pulses, float(np.median(picks.noise[sound])))
         reflection = found.fits[:, echo.REFLECTION]
         index[sound], slope = np.sqrt(surface_dielectric(reflection)), 2 / (1 - reflection) ** 2
-        index_sd[sound] = slope * np.sqrt(np.abs(found.fits[:, echo.VARIANCE])) * found.noise
+        fit_sd = np.sqrt(np.abs(found.fits[:, echo.VARIANCE])) * found.noise
+        index_sd[sound] = slope * np.hypot(fit_sd, reflection * picks.gain_sd[sound])
         shared_sd[sound] = slope * np.hypot(doubt, reflection * calibration.relative_sd)
         film[sound] = np.maximum(found.fits[:, echo.FILM] * (1 + index[sound]), 1e-3) * found.wet
         echo_ns[sound] = picks.echo_ns[sound] + found.fits[:, echo.TIME] * calibration.band.step_ns
@@ -76,25 +75,24 @@ class EchoReader:
         flag[sound] = np.select(faults, [Flag.HEIGHT, np.where(found.wet, Flag.WET, Flag.MISFIT)], Flag.OK)
         return Echoes(np.where(flag == Flag.OK, index, np.nan), index_sd, shared_sd, film, echo_ns, flag)
 
-    def finish(self, consecutive: list[Echoes], *, max_sd: float) -> Readings:
+    def finish(self, consecutive: list[Echoes]) -> Readings:
         """Correct for films and for the beam's slant, reject what is still doubtful, and quieten the noise."""
         echoes, calibration = Echoes.joined(consecutive), self.calibration
-        loss, loss_sd, thickest = _film_loss(echoes)
-        index, wet = echoes.index - loss * echoes.film, echoes.film > 0
+        water = loss_at_edges(echoes.index, echoes.index_sd, echoes.film) or loss_of_water(
+            self._settings.water_ms_per_cm, calibration.band.period_ns
+        )
+        index, wet = echoes.index - water.loss * echoes.film, echoes.film > 0
         slant = (calibration.offset_m / calibration.path_at(echoes.echo_ns)) ** 2
         dielectric = index**2 * (1 - slant) + slant
-        film_sd = 2 * index * loss_sd * echoes.film
+        film_sd = 2 * index * water.sd * echoes.film
         sd = 2 * index * echoes.index_sd
         shared_sd = np.sqrt((2 * index * echoes.shared_sd) ** 2 + film_sd**2 + METHOD_SD**2)
-        certain = np.hypot(sd, shared_sd) <= max_sd
+        certain = np.hypot(sd, shared_sd) <= self._settings.max_dielectric_sd
+        shared_sd = np.hypot(shared_sd, (dielectric - 1) * calibration.slant_sd)  # no fault of any one trace
         reasons: list[tuple[NDArray[np.bool_], ArrayLike]] = [
             (echoes.flag != Flag.OK, echoes.flag),
             (~((dielectric >= DIELECTRIC_RANGE[0]) & (dielectric <= DIELECTRIC_RANGE[1])), Flag.IMPLAUSIBLE),
-            (
-                wet
-                & ((film_sd > MAX_FILM_SD) | (echoes.film > 1.5 * thickest) | ~certain | _is_spike(dielectric, wet)),
-                Flag.WET,
-            ),
+            (wet & ((echoes.film > water.thickest) | ~certain | _is_spike(dielectric, wet)), Flag.WET),
             (~certain, Flag.UNCERTAIN),
             (wet, Flag.WET_CORRECTED),
         ]
@@ -104,33 +102,6 @@ class EchoReader:
         columns = _quieten(dielectric, sd), sd, shared_sd, calibration.height_at(echoes.echo_ns)
         value, sd, shared_sd, height_m = np.array(columns, dtype=np.float32)
         return Readings(value, sd, shared_sd, height_m, flag)
-
-
-def _film_loss(echoes: Echoes) -> tuple[float, float, float]:
-    """How much a unit of film raises the index, the SD of that, and the thickest film that showed it.
-
-    A film's thickness shows in the echo's shape, but its conduction looks just like denser asphalt, and depends on
-    the water's heat and salt. The mat does not change where a wet patch ends, so the step there measures it.
-    """
-    unknown = 0.0, 1.0, 0.0
-    usable = np.isfinite(echoes.index)
-    wet = echoes.film > 0
-    edges = np.flatnonzero(wet[1:] != wet[:-1])
-    edges = edges[(edges >= EDGE_TRACES - 1) & (edges < len(wet) - EDGE_TRACES)]
-    around = edges[:, None] + np.arange(1 - EDGE_TRACES, EDGE_TRACES + 1)
-    sides = np.where(np.arange(2 * EDGE_TRACES) < EDGE_TRACES, wet[edges, None], ~wet[edges, None])
-    whole = (usable[around] & (wet[around] == sides)).all(axis=1)
-    if whole.sum() < MIN_EDGES:
-        return unknown
-    around, signs = around[whole], np.where(sides[whole], 1, -1) / EDGE_TRACES
-    steps, films = (echoes.index[around] * signs).sum(axis=1), (echoes.film[around] * signs).sum(axis=1)
-    noise = np.median(np.sqrt(((echoes.index_sd[around] * signs) ** 2).sum(axis=1)))
-    loss = np.median(steps / films)
-    for _ in range(3):  # least squares, less the edges where the mat itself changes
-        scatter = max(1.4826 * np.median(np.abs(steps - loss * films)), noise)
-        calm = np.abs(steps - loss * films) <= 3 * scatter
-        loss = steps[calm] @ films[calm] / (films[calm] @ films[calm])
-    return float(loss), float(scatter / np.linalg.norm(films[calm])), float(films[calm].max())
 
 
 def _is_spike(dielectric: Floats, among: NDArray[np.bool_]) -> NDArray[np.bool_]:

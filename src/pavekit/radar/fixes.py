@@ -13,13 +13,20 @@ from pavekit.radar.recording import Recording, side_file
 
 LIMIT_MB = 100
 SIDE_SUFFIXES = {".dzt": ".DZG", ".dt1": ".GPS", ".rd3": ".cor", ".rd7": ".cor"}
+UNCORRECTED = (
+    "The GPS had no corrections. Such fixes can drift by a sub-lane's width in minutes, and the track may not show it."
+)
 
 _TIME = rb"(?:(\d\d)(\d\d)(\d\d(?:\.\d*)?))?"
 _PLACE = rb"(\d{1,2})(\d\d\.\d+),([NS]),(\d{1,3})(\d\d\.\d+),([EW])"
 # GGA qualities 1 to 5 are measured fixes; 0 is none, and 6 to 8 are estimated, typed in or simulated.
 _LINE = re.compile(
     rb"\$GSSIS,(\d{1,12})|Trace #(\d{1,12})"
-    rb"|\$(G[A-Z](?:GGA|(RMC))," + _TIME + rb",(?(4)A,)" + _PLACE + rb",(?(4)|[1-5],)[^*$\r\n]*)(?:\*([0-9A-Fa-f]{2}))?"
+    rb"|\$(G[A-Z](?:GGA|(RMC)),"
+    + _TIME
+    + rb",(?(4)A,)"
+    + _PLACE
+    + rb",(?(4)|([1-5]),)[^*$\r\n]*)(?:\*([0-9A-Fa-f]{2}))?"
 )
 _COR_LINE = re.compile(
     rb"^ *(\d{1,12})\s+\S+\s+(\d+):(\d+):(\d+(?:\.\d+)?)\S*\s+(\d+\.\d+)\s+([NS])\s+(\d+\.\d+)\s+([EW])", re.MULTILINE
@@ -58,13 +65,14 @@ def read_fixes(recording: Recording) -> Fixes:
     if path is None:
         suffix = SIDE_SUFFIXES[recording.path.suffix.lower()]
         return Fixes.from_rows(none, (f"There are no positions: {recording.path.stem}{suffix} is not beside it.",))
+    parser = FixParser(path)
     try:
-        rows = FixParser(path).parse(read_bytes(path, limit_mb=LIMIT_MB))
+        rows = parser.parse(read_bytes(path, limit_mb=LIMIT_MB))
     except InputError as error:
         return Fixes.from_rows(none, (f"There are no positions. {error}",))
-    return Fixes.from_rows(
-        rows, () if len(rows) else (f"There are no positions: {path.name} holds no line with a fix.",)
-    )
+    if not len(rows):
+        return Fixes.from_rows(none, (f"There are no positions: {path.name} holds no line with a fix.",))
+    return Fixes.from_rows(rows, (UNCORRECTED,) if parser.uncorrected > len(rows) / 2 else ())
 
 
 class FixParser:
@@ -73,6 +81,8 @@ class FixParser:
     def __init__(self, path: Path) -> None:
         self._is_cor = path.suffix.lower() == ".cor"
         self._scan: int | None = None
+        self.uncorrected = 0
+        """How many fixes so far had no differential or RTK correction."""
 
     def parse(self, text: bytes) -> NDArray[np.float64]:
         rows = self._cor_rows(text) if self._is_cor else self._nmea_rows(text)
@@ -82,7 +92,9 @@ class FixParser:
         running_checksum = np.bitwise_xor.accumulate(np.frombuffer(text, np.uint8)).tobytes()
         rows: list[tuple[float, ...]] = []
         for line in _LINE.finditer(text):
-            scan, trace, _, _, hour, minute, second, lat, lat_min, north, lon, lon_min, east, checksum = line.groups()
+            scan, trace, _, _, hour, minute, second, lat, lat_min, north, lon, lon_min, east, quality, checksum = (
+                line.groups()
+            )
             if scan or trace:
                 self._scan = int(scan) if scan else int(trace) - 1
                 continue
@@ -93,6 +105,7 @@ class FixParser:
             latitude, longitude = int(lat) + float(lat_min) / 60, int(lon) + float(lon_min) / 60
             seconds = int(hour) * 3600 + int(minute) * 60 + float(second) if hour else np.nan
             rows.append((self._scan, *_signed(latitude, north, longitude, east), seconds))
+            self.uncorrected += quality == b"1"
             self._scan = None  # further sentences repeat this fix, or belong to a scan line that was lost
         return rows
 

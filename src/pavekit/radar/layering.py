@@ -143,18 +143,20 @@ class _Search:
 
 
 def _dulled(seen: Floats, pulses: Pulses, noise: float) -> tuple[Pulses, float]:
-    """With the texture and conduction that best explain the dry traces together. One trace cannot show them."""
+    """With the texture and conduction that best explain the traces together: the dry ones, if there are any."""
     amounts, shared_sd, dulled = np.zeros(3), 0.0, pulses
     for _ in range(6):  # Gauss-Newton, with each trace's own parameters projected out
         found = _choose(seen, dulled, noise)
-        usable = ~found.wet & (found.left < 2 * found.noise)
+        explained = found.left < 2 * found.noise
+        all_wet = found.wet[explained].all()
+        usable = explained & (found.wet == all_wet)
         if not usable.any():
             break
         base, *moved = (
             echo.linearise(seen[usable], table, pulses.window, found.fits[usable])
             for table in (dulled.table, *(dulled.dulled(unit).table for unit in np.eye(3)))
         )
-        own = np.delete(base[:, : echo.PARAMETERS], FILM, axis=1)
+        own = np.delete(base[:, : echo.PARAMETERS], [] if all_wet else FILM, axis=1)
         effects = np.stack([base[:, echo.LEFT] - other[:, echo.LEFT] for other in moved], axis=2)
         mimicry = np.linalg.solve(own @ own.mT + 1e-10 * np.eye(own.shape[1]), own @ effects)
         distinct = (effects - own.mT @ mimicry).reshape(-1, 3)

@@ -1,23 +1,29 @@
 """Lanes, segments and sub-lanes, and the roller's visits to them, from its track alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from string import ascii_uppercase
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.radar.road import MIN_RUN_M, ZONE_M, Chainage, cut_runs, find_chainage, is_central
-from pavekit.radar.track import Floats, Track, find_runs, reversal_stations, thinned
+from pavekit.radar.lines import find_lines, typical_offset
+from pavekit.radar.road import MIN_RUN_M, ZONE_M, cut_runs, find_chainage, is_central
+from pavekit.radar.track import Floats, Track, find_runs, reversal_stations
 from pavekit.specs.survey import Lane
 
 MIN_SEGMENT_M = 20.0
 OVERSHOOT_M = 15.0
 """Going this far into the next segment, to reverse there, is no pass over it."""
-END_M = 2.0
-DRIFT_WINDOW_M = 50.0
+END_M, THROUGH_END_M = 2.0, 5.0
+"""A segment's ends are known only roughly, so the mat this far inside them may be the next one's: where the roller
+reverses, and where it drives through, steering for another sub-lane."""
 NEARLY_ALL = 0.9
-STAYING = 0.68
-"""Of the way to the next line."""
+SURE = 0.95
+"""The chance that a visit was to its sub-lane and not to another, below which it is doubtful."""
+MAX_SCATTER = 1 / 3
+"""Of a sub-lane's width. With more, the lines themselves are guesswork."""
 
 
 @dataclass(frozen=True)
@@ -30,25 +36,29 @@ class Visit:
     start_m: float
     end_m: float
     """The segment's ends."""
+    own_m: tuple[float, float]
+    """Between these stations the mat is surely this segment's."""
     length_m: float
     """What was covered with a known position."""
     offset_m: float
     """From the sub-lane's line, to the right."""
     line_m: float
+    doubtful: bool
+    """Whether it may have been another sub-lane."""
     finished: bool
 
     def holds(self, station: Floats) -> NDArray[np.bool_]:
-        """A segment's ends are known only roughly, so the mat just inside them may be the next one's."""
-        return (station > self.start_m + END_M) & (station < self.end_m - END_M)
+        return (station > self.own_m[0]) & (station < self.own_m[1])
 
 
 @dataclass(frozen=True)
 class Layout:
     track: Track
     station: Floats
-    offset: Floats
     """Of each fix of the track."""
     visits: tuple[Visit, ...]
+    scatter_m: float = 0.0
+    """The SD of the visits about their lines, from the GPS's drift and the roller's wander."""
 
 
 def sublane_names(count: int) -> list[str]:
@@ -68,133 +78,52 @@ def find_layout(track: Track, lane: Lane, *, lettered: bool = False) -> Layout:
     runs = runs[np.hypot(*(np.diff(axis[runs])[:, 0] for axis in (track.east, track.north))) >= MIN_RUN_M]
     chainage = find_chainage(track, runs) if len(runs) else None
     if chainage is None or not (stretches := cut_runs(chainage.station, runs)):
-        return Layout(track, np.zeros(len(track)), np.zeros(len(track)), ())
-    station, across = chainage.station, _find_lines(chainage, stretches, lane)
-    votes = np.zeros((len(runs), len(across.lines)))
-    np.add.at(
-        votes, (np.array([run for run, _ in stretches]), across.taken), [np.ptp(station[f]) + 1 for _, f in stretches]
-    )
+        return Layout(track, np.zeros(len(track)), ())
+    station, across = chainage.station, find_lines(chainage, [fixes for _, fixes in stretches], lane)
+    steering = across.steering
+    votes = np.zeros((len(runs), len(steering.lines)))
+    for (run, fixes), line in zip(stretches, across.taken, strict=True):
+        votes[run, line] += np.ptp(station[fixes]) + 1
     runs, run_lanes = runs[votes.any(axis=1)], across.lanes[votes.argmax(axis=1)][votes.any(axis=1)]
     segments = {k: _segments(*station[runs[run_lanes == k]].T) for k in set(run_lanes)}
+    crossings = [
+        crossing
+        for (first, last), k in zip(runs, run_lanes, strict=True)
+        for crossing in _crossings(station, first, last, k, *segments[k], going_on=first == going_on)
+    ]
+    if not crossings:
+        return Layout(track, station, ())
+    offsets = np.array([_central_offset(station[each.fixes], across.offset[each.fixes]) for each in crossings])
+    in_lane = across.lanes == np.array([each.lane for each in crossings])[:, None]
+    taken = steering.follow(offsets, in_lane).chances.argmax(axis=1)
+    chances = steering.follow(offsets).chances[np.arange(len(taken)), taken]
 
-    visits, names, line = [], _Names(sublane_names(lane.sublanes), lettered), None
-    for (first, last), k in zip(runs, run_lanes, strict=True):
-        edges, settled = segments[k]
-        lines = np.where(across.lanes == k, across.lines, np.inf)
-        for segment, fixes, has_left in _crossings(station, first, last, edges):
-            along, (start, end) = station[fixes], edges[segment : segment + 2].tolist()
-            central = is_central(along, along.min(), along.max())
-            central |= not central.any()
-            offset = _offset(along[central], across.offset[fixes[central]])
-            line = _line_taken(offset, lines, line)
-            length_m = max(float(np.ptp(along) - np.abs(np.diff(along))[track.lost[fixes[:-1]]].sum()), 0)
-            nearly_done = settled[segment : segment + 2].all() and length_m > NEARLY_ALL * (end - start)
-            visit = Visit(
-                sublane=names.of(k, segment, across.sides[line]),
-                first_scan=int(track.scan[fixes[0]]),
-                last_scan=int(track.scan[fixes[-1]]),
-                start_m=start,
-                end_m=end,
-                length_m=length_m,
-                offset_m=float(offset - lines[line]),
-                line_m=float(lines[line]),
-                finished=bool(first != going_on or has_left or nearly_done),
-            )
-            visits.append(visit)
-    return Layout(track, station, across.offset, tuple(visits))
-
-
-@dataclass(frozen=True)
-class _CrossSection:
-    offset: Floats
-    """Of each fix, free of drift."""
-    lines: Floats
-    """The sub-lanes' offsets, from left to right; then the lane of each, and its side in that lane."""
-    lanes: NDArray[np.intp]
-    sides: NDArray[np.intp]
-    taken: NDArray[np.intp]
-    """The line of each stretch."""
+    visits, names = [], _Names(sublane_names(lane.sublanes), lettered)
+    for crossing, offset, line, chance in zip(crossings, offsets, taken, chances, strict=True):
+        fixes, (start, end) = crossing.fixes, crossing.ends_m
+        along = station[fixes]
+        length_m = max(float(np.ptp(along) - np.abs(np.diff(along))[track.lost[fixes[:-1]]].sum()), 0)
+        visit = Visit(
+            sublane=names.of(crossing.lane, crossing.segment, across.sides[line]),
+            first_scan=int(track.scan[fixes[0]]),
+            last_scan=int(track.scan[fixes[-1]]),
+            start_m=start,
+            end_m=end,
+            own_m=crossing.own_m,
+            length_m=length_m,
+            offset_m=float(offset - steering.lines[line]),
+            line_m=float(steering.lines[line]),
+            doubtful=bool(chance < SURE or steering.scatter_m > MAX_SCATTER * lane.spacing_m),
+            finished=crossing.over or (crossing.settled and length_m > NEARLY_ALL * (end - start)),
+        )
+        visits.append(visit)
+    return Layout(track, station, tuple(visits), steering.scatter_m)
 
 
-def _find_lines(chainage: Chainage, stretches: list[tuple[int, NDArray[np.intp]]], lane: Lane) -> _CrossSection:
-    station = chainage.station
-    middles = np.array([station[fixes].mean() for _, fixes in stretches])
-    offsets = np.array([_offset(station[fixes], chainage.offset[fixes]) for _, fixes in stretches])
-    drift = _drift(middles, offsets, lane)
-    offsets -= np.interp(middles, *drift)
-    lines, line = _lines(offsets, lane), None
-    taken = np.array([line := _line_taken(offset, lines, line) for offset in offsets])
-    lanes, sides = np.divmod(_positions(lines, taken, np.abs(offsets - lines[taken]), lane), lane.sublanes)
-    return _CrossSection(chainage.offset - np.interp(station, *drift), lines, lanes, sides, taken)
-
-
-def _line_taken(offset: float, lines: Floats, before: int | None) -> int:
-    """The nearest line. But a roller that is between two has more likely strayed from its last one than changed."""
-    apart = np.abs(lines - offset)
-    nearest = int(apart.argmin())
-    return (
-        before
-        if before is not None and apart[before] < STAYING * abs(lines[before] - lines[nearest]) < np.inf
-        else nearest
-    )
-
-
-def _offset(station: Floats, offset: Floats) -> float:
-    return float(np.median(thinned(station, offset, 4.0)[1]))
-
-
-def _lines(offsets: Floats, lane: Lane) -> Floats:
-    """The offsets that the roller keeps coming back to, from left to right."""
-    ordered, spacing = np.sort(offsets), lane.spacing_m
-    first, last = np.searchsorted(ordered, ordered - spacing / 4), np.searchsorted(ordered, ordered + spacing / 4)
-    found: dict[float, int] = {}
-    for k in np.argsort(first - last, kind="stable"):
-        count = last[k] - first[k]
-        # A few strays beside a busy line are not a line of their own.
-        if all(abs(ordered[k] - line) > spacing * (0.6 if 4 * count > busy else 0.75) for line, busy in found.items()):
-            found[float(np.median(ordered[first[k] : last[k]]))] = count
-    lines = np.sort(list(found))
-    scatter = np.median(np.abs(offsets[:, None] - lines).min(axis=1))
-    if len(lines) < lane.sublanes or len(lines) % lane.sublanes == 0 or scatter < spacing / 10:
-        return lines
-    # So much scatter has left lines that make no whole lanes, and the job's own spacing is the better guide.
-    shift = np.angle(np.exp(2j * np.pi * offsets / spacing).sum()) / (2 * np.pi)
-    places, counts = np.unique(np.rint(offsets / spacing - shift), return_counts=True)
-    return (places[counts > counts.max() / 4] + shift) * spacing
-
-
-def _drift(middles: Floats, offsets: Floats, lane: Lane) -> tuple[Floats, Floats]:
-    """The slow error of the fitted road, by station: each stretch of it must have the lines of the one before."""
-    windows = np.floor((middles - middles.min()) / DRIFT_WINDOW_M)
-    stations: list[float] = []
-    shifts: list[float] = []
-    earlier, shift = np.empty(0), 0.0
-    for window in np.unique(windows):
-        here = offsets[windows == window]
-        if len(earlier):
-            apart = (here - shift)[:, None] - _lines(earlier[-300:], lane)
-            apart = apart[np.abs(apart) < lane.spacing_m / 2]
-            shift += float(np.median(apart)) * len(apart) / (len(apart) + 3) if len(apart) else 0.0
-        earlier = np.r_[earlier, here - shift]
-        stations.append(middles[windows == window].mean())
-        shifts.append(shift)
-    return np.array(stations), np.array(shifts)
-
-
-def _positions(lines: Floats, nearest: NDArray[np.intp], apart: Floats, lane: Lane) -> NDArray[np.intp]:
-    """Each line's place across the road, in sub-lanes from the left of the first lane rolled."""
-    steps = np.maximum(np.floor(np.diff(lines) / lane.spacing_m + 0.25), 1)
-    places = np.r_[0, np.cumsum(steps)].astype(np.intp)
-    # Coming onto the mat, or one stray pass, must not decide where the lane is.
-    repeated = np.bincount(nearest)[nearest] >= min(2, np.bincount(nearest).max())
-    rolled = list(dict.fromkeys(places[nearest[repeated & (apart <= max(lane.max_offset_m, apart[repeated].min()))]]))
-    if lane.first_sublane:
-        return places - rolled[0] + {"L": 0, "M": lane.sublanes // 2, "R": lane.sublanes - 1}[lane.first_sublane]
-    first_lane = rolled[:1]
-    for place in rolled:
-        if np.ptp([*first_lane, place]) < lane.sublanes:
-            first_lane.append(place)
-    return places - min(first_lane)
+def _central_offset(station: Floats, offset: Floats) -> float:
+    central = is_central(station, station.min(), station.max())
+    central |= not central.any()
+    return typical_offset(station[central], offset[central])
 
 
 def _segments(starts: Floats, ends: Floats) -> tuple[Floats, NDArray[np.bool_]]:
@@ -209,18 +138,39 @@ def _segments(starts: Floats, ends: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     return edges, np.isin(edges, found)
 
 
-def _crossings(station: Floats, first: int, last: int, edges: Floats) -> list[tuple[int, NDArray[np.intp], bool]]:
-    """In the order driven: each segment that a run counts on, its fixes there, and whether it has driven on past it."""
+class _Crossing(NamedTuple):
+    lane: int
+    segment: int
+    fixes: NDArray[np.intp]
+    ends_m: tuple[float, float]
+    own_m: tuple[float, float]
+    settled: bool
+    """Whether the roller has reversed at both of the segment's ends more than once."""
+    over: bool
+
+
+def _crossings(
+    station: Floats, first: int, last: int, lane: int, edges: Floats, settled: NDArray[np.bool_], *, going_on: bool
+) -> Iterator[_Crossing]:
+    """Each segment that a run counts on, in the order driven."""
     along, forwards = station[first : last + 1], station[last] > station[first]
-    shares = np.minimum(edges[1:], along.max()) - np.maximum(edges[:-1], along.min())
+    low, high = along.min(), along.max()
+    shares = np.minimum(edges[1:], high) - np.maximum(edges[:-1], low)
     counted = (shares > np.minimum(OVERSHOOT_M, 0.5 * np.diff(edges))) | (shares >= max(shares.max(), MIN_RUN_M))
-    crossings = []
-    for segment in np.flatnonzero(counted)[:: 1 if forwards else -1]:
-        inside = np.flatnonzero((along >= edges[segment]) & (along <= edges[segment + 1]))
-        past_m = along[-1] - edges[segment + 1] if forwards else edges[segment] - along[-1]
-        if len(inside):
-            crossings.append((int(segment), first + np.arange(inside[0], inside[-1] + 1), bool(past_m > OVERSHOOT_M)))
-    return crossings
+    for segment in np.flatnonzero(counted)[:: 1 if forwards else -1].tolist():
+        start, end = edges[segment : segment + 2].tolist()
+        if len(inside := np.flatnonzero((along >= start) & (along <= end))):
+            margins = [THROUGH_END_M if beyond_m > ZONE_M else END_M for beyond_m in (start - low, high - end)]
+            past_m = along[-1] - end if forwards else start - along[-1]
+            yield _Crossing(
+                lane,
+                segment,
+                first + np.arange(inside[0], inside[-1] + 1),
+                (start, end),
+                (start + margins[0], end - margins[1]),
+                bool(settled[segment : segment + 2].all()),
+                bool(not going_on or past_m > OVERSHOOT_M),
+            )
 
 
 class _Names:

@@ -41,7 +41,7 @@ class PassFollower:
         if not is_radar_file(self.path):
             open_recording(self.path)  # refuses it by name
         self._model = density_model(self._job.mix)
-        self._reader = EchoReader(job_calibration(self._job, plate, air))
+        self._reader = EchoReader(job_calibration(self._job, plate, air), self._job.radar)
         self.notes = self._reader.calibration.notes + self._model.notes
         self.traces = 0
         """How many the file held at the last poll."""
@@ -111,7 +111,7 @@ class PassFollower:
         self._read_echoes(recording, visit.last_scan + 1)
         self._echoes = [part for part in self._echoes if part[0] + len(part[1]) > visit.first_scan - HISTORY_TRACES]
         start = self._echoes[0][0]
-        readings = self._reader.finish([echoes for _, echoes in self._echoes], max_sd=self._job.radar.max_dielectric_sd)
+        readings = self._reader.finish([echoes for _, echoes in self._echoes])
         return readings[visit.first_scan - start : visit.last_scan + 1 - start].as_density(self._model)
 
 

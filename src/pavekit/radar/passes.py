@@ -72,6 +72,8 @@ def measure_pass(
         reason = f"short: {covered_pct:.0f}% of the segment" + ("" if placed.all() else ", with a gap in the fix")
     elif abs(visit.offset_m) > lane.max_offset_m:
         reason = f"off the line: {abs(visit.offset_m):.2f} m to the {'right' if visit.offset_m > 0 else 'left'}"
+    elif visit.doubtful:
+        reason = "sub-lane in doubt: the GPS cannot tell it from the next"
     elif len(density) <= 0.8 * (visit.last_scan - visit.first_scan):
         reason = "the scans end before the pass does"
     elif len(steps) < max(2, MIN_READ_SHARE * len(np.unique(station[inside] // STEP_M))):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import median_filter
 
 from pavekit.errors import InputError
 from pavekit.radar.band import Floats, Spectra
@@ -13,6 +14,7 @@ from pavekit.radar.readings import Flag, PerTrace
 from pavekit.radar.recording import Recording
 
 GAIN_RANGE = (0.7, 1.4)
+GAIN_TRACES = 31
 LEAST_REFLECTION = 0.1
 NOISE_FLOOR = 1e-4
 """Of the plate's peak: the precision of the model itself."""
@@ -25,12 +27,14 @@ class Picks(PerTrace):
     """A row per trace, as a share of what the plate would return from that height."""
     echo_ns: Floats
     noise: Floats
+    gain_sd: Floats
+    """The relative error of `seen` that comes of scaling it by a noisy direct wave."""
     flag: NDArray[np.uint8]
 
 
 def check_match(calibration: Calibration, survey: Recording) -> None:
     """Refuse a survey that the calibration does not describe."""
-    check_same_settings(calibration.plate, survey)
+    check_same_settings(calibration.plate, survey, calibration.channel)
     starts = np.unique(np.linspace(0, survey.traces - 1, 64).astype(int))
     signal = np.concatenate([survey.signal(start, start + 1, channel=calibration.channel) for start in starts])
     _, gain, likeness = calibration.direct.steady(calibration.band.spectra(signal))
@@ -71,8 +75,20 @@ def _pick(calibration: Calibration, window: Window, survey: Recording, start: in
     flag = np.select(list(reasons.values()), list(reasons), Flag.OK).astype(np.uint8)
     waves = band.waves(spectra)
     seen = np.take_along_axis(waves, samples % band.size, axis=1) / calibration.amplitude_at(echo_ns)[:, None]
-    noise = _noise(waves[flag == Flag.OK][:64, :recorded]) / calibration.amplitude
-    return Picks(seen, echo_ns, np.full(len(flag), max(noise, NOISE_FLOOR)), flag)
+    sound = flag == Flag.OK
+    noise = max(_noise(waves[sound][:64, :recorded]), NOISE_FLOOR * calibration.amplitude)
+    likely_gain, gain_sd = _likely_gain(gain[sound], calibration.direct.gain_sd(noise))
+    seen[sound] *= (gain[sound] / likely_gain)[:, None]
+    return Picks(seen, echo_ns, np.full(len(flag), noise / calibration.amplitude), np.full(len(flag), gain_sd), flag)
+
+
+def _likely_gain(measured: Floats, sd: float) -> tuple[Floats, float]:
+    """With its SD. As far as noise explains a trace's departure from its neighbours, theirs is the better gain."""
+    if len(measured) < GAIN_TRACES:
+        return measured, sd
+    departure = measured - median_filter(measured, GAIN_TRACES, mode="reflect")
+    share = min(sd**2 / (np.mean(departure**2) + 1e-18), 1)
+    return measured - share * departure, sd * float(np.sqrt(1 - share + share * 1.6 / GAIN_TRACES))
 
 
 def _first_echo(calibration: Calibration, spectra: Spectra) -> tuple[Floats, Floats]:

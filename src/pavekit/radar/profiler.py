@@ -17,6 +17,7 @@ class Profile:
     is_density: bool
     fixes: Fixes
     channels: int
+    simulated: bool
 
 
 def read_profile(table: Table, *, gmm: float | None, prefer_density: bool, channel: int = 1) -> Profile:
@@ -36,7 +37,10 @@ def read_profile(table: Table, *, gmm: float | None, prefer_density: bool, chann
     readings = Readings(
         values * kept, unknown, unknown if density is not None else 0 * kept, unknown, flag.astype(np.uint8)
     )
-    return Profile(readings, density is not None, _fixes(table, rows), channels)
+    simulated = "data" in table.frame and bool(
+        (table.frame["data"] == "simulated").any()
+    )  # as `radar density` marks it
+    return Profile(readings, density is not None, _fixes(table, rows), channels, simulated)
 
 
 def _rows_of_sensor(table: Table, channel: int) -> tuple[np.ndarray, int]:

@@ -18,6 +18,7 @@ WINDOW_RANGE_NS = (0.1, 1e6)
 HEADER_LIMIT_MB = 1
 DZT_BLOCK = 1024
 DZT_TYPES = {8: "u1", 16: "<u2", 32: "<i4"}
+DZT_GAIN_STEP = b"\x3b"
 DT1_TRACE_HEADER = 128
 SIMULATED_ANTENNA = "simulated"
 
@@ -42,6 +43,8 @@ class Recording:
     """Given only where the scans were triggered by a clock."""
     scans_per_metre: float | None = None
     created: datetime | None = None
+    gains_db: tuple[tuple[float, ...], ...] = ()
+    """For each channel, the gain at even steps through the time window, where the header gives it."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -55,6 +58,9 @@ class Recording:
     @property
     def bits(self) -> int:
         return 8 * self.sample_type.itemsize
+
+    def gain_db(self, channel: int) -> tuple[float, ...]:
+        return self.gains_db[channel - 1] if channel <= len(self.gains_db) else ()
 
     def stored(self, start: int = 0, stop: int | None = None, *, channel: int = 1) -> NDArray:
         """Traces by samples, exactly as stored. Only this range is mapped, so a loop over blocks stays small."""
@@ -87,7 +93,7 @@ def open_recording(path: StrPath, *, growing: bool = False) -> Recording:
         raise InputError(f"{path.name} is not a radar file: its name must end in .DZT, .DT1, .rd3 or .rd7.")
     try:
         with path.open("rb") as stream:
-            start, size = stream.read(DZT_BLOCK), path.stat().st_size
+            start, size = stream.read(DZT_BLOCK * MAX_CHANNELS), path.stat().st_size
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     recording = _READERS[path.suffix.lower()](path, start, size)
@@ -138,6 +144,7 @@ def _read_dzt(path: Path, header: bytes, size: int) -> Recording:
         scans_per_second=None if _positive(per_metre) else _positive(per_second),
         scans_per_metre=_positive(per_metre),
         created=_dzt_date(created),
+        gains_db=tuple(_dzt_gain(header[at : at + DZT_BLOCK]) for at in range(0, DZT_BLOCK * channels, DZT_BLOCK)),
         notes=notes,
     )
 
@@ -245,6 +252,16 @@ def _count_scans(size: int, scan_size: int) -> tuple[int, tuple[str, ...]]:
 
 def _positive(value: float) -> float | None:
     return value if 0 < value < np.inf else None
+
+
+def _dzt_gain(header: bytes) -> tuple[float, ...]:
+    """A count, then that many gains in dB. It has a record of its own, or on a SIR-3000 opens the history."""
+    gain_at, gain_size, _, _, history_at, history_size = struct.unpack_from("<6H", header.ljust(DZT_BLOCK, b"\0"), 40)
+    history = header[history_at : history_at + history_size]
+    record = history[1:] if history.startswith(DZT_GAIN_STEP) else header[gain_at : gain_at + gain_size]
+    count = int.from_bytes(record[:2], "little")
+    points = struct.unpack_from(f"<{count}f", record, 2) if 2 + 4 * count <= len(record) else ()
+    return points if all(abs(db) < 200 for db in points) else ()
 
 
 def _dzt_date(bits: int) -> datetime | None:

@@ -1,9 +1,9 @@
 """The radar workflows: find a survey's density trace by trace, and find its passes."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from pathlib import Path
+from os import PathLike
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from pavekit.learn.parallel import run_jobs
 from pavekit.progress import Progress, part, silent
 from pavekit.radar.calibration import Calibration, calibrate
 from pavekit.radar.density import DensityModel, density_model, describes_a_mix
-from pavekit.radar.fixes import Fixes, read_fixes
+from pavekit.radar.fixes import read_fixes
 from pavekit.radar.layout import Layout, find_layout
 from pavekit.radar.passes import Pass, measure_pass
 from pavekit.radar.profiler import read_profile
@@ -21,13 +21,19 @@ from pavekit.radar.readings import MEANINGS, Flag, Readings
 from pavekit.radar.recording import Recording, is_radar_file, open_recording
 from pavekit.radar.track import Track, make_track, without_pauses
 from pavekit.specs.job import read_job
-from pavekit.specs.survey import SurveyJob
-from pavekit.tables import read_table
+from pavekit.specs.survey import Lane, Radar, SurveyJob
+from pavekit.tables import Table, TableSource, as_table
+from pavekit.tables.names import listed
 
 BLOCK_TRACES = 4096
 """What one core works on at a time."""
 SPELL_TRACES = 150_000
 """Traces that share one measurement of the water's conduction."""
+
+WET_ALL_OVER = (
+    "Many traces are wet, with too few dry stretches between them to measure the water by."
+    " Give the spray water's conductivity as water_ms_per_cm under [radar], or turn the spray down."
+)
 
 JobSource = SurveyJob | StrPath | None
 
@@ -65,6 +71,8 @@ class Shift:
     layout: Layout
     passes: tuple[Pass, ...]
     notes: tuple[str, ...]
+    doubts: tuple[str, ...]
+    """Why sub-lanes and pass numbers may be wrong."""
 
 
 def survey_job(job: JobSource) -> SurveyJob:
@@ -76,16 +84,18 @@ def job_calibration(job: SurveyJob, plate: StrPath | None, air: StrPath | None) 
     plate, air = plate or job.radar.plate, air or job.radar.air
     if plate is None:
         raise InputError("A radar file needs a plate shot: give --plate, or plate under [radar] in the job file.")
-    return calibrate(
+    calibration = calibrate(
         open_recording(plate),
         open_recording(air) if air else None,
         channel=job.radar.channel,
         offset_m=job.radar.antenna_offset_m,
     )
+    # Cores were read with the same beam, so they take up its slant.
+    return replace(calibration, slant_sd=0.0) if job.mix.cores else calibration
 
 
 def measure_density(
-    survey: StrPath,
+    survey: TableSource,
     plate: StrPath | None = None,
     air: StrPath | None = None,
     job: JobSource = None,
@@ -94,25 +104,11 @@ def measure_density(
     progress: Progress = silent,
 ) -> Survey:
     """The dielectric under each trace of a radar file or profiler's table, and its density where the job has a mix."""
-    job = survey_job(job)
-    model = density_model(job.mix) if describes_a_mix(job.mix) else None
-    if not is_radar_file(survey):
-        return _from_table(survey, job, model, sheet)
-    recording, calibration = open_recording(survey), job_calibration(job, plate, air)
-    readings = _read_dielectrics(recording, calibration, job.radar.max_dielectric_sd, progress)
-    fixes = read_fixes(recording)
-    track, pauses = without_pauses(make_track(fixes), recording.traces)
-    notes = recording.notes + calibration.notes + fixes.notes + pauses + (model.notes if model else ())
-    if recording.channels > 1:
-        notes += (f"Only channel {job.radar.channel} of {recording.channels} is read; [radar] channel picks another.",)
-    name = recording.path.name
-    return Survey(
-        name, readings, False, model, track, recording.scans_per_second, calibration, recording.simulated, notes
-    )
+    return _measure(survey, plate, air, survey_job(job), sheet, progress, for_passes=False)
 
 
 def find_passes(
-    survey: StrPath,
+    survey: TableSource,
     plate: StrPath | None = None,
     air: StrPath | None = None,
     job: JobSource = None,
@@ -122,10 +118,7 @@ def find_passes(
 ) -> Shift:
     """Lanes, segments and sub-lanes from the roller's track, and the density of every pass over them."""
     job = survey_job(job)
-    if is_radar_file(survey):  # refuse before the slow part
-        density_model(job.mix)
-        _require_positions(Path(survey).name, read_fixes(open_recording(survey)))
-    return passes_of(measure_density(survey, plate, air, job, sheet=sheet, progress=progress), job)
+    return passes_of(_measure(survey, plate, air, job, sheet, progress, for_passes=True), job)
 
 
 def passes_of(survey: Survey, job: JobSource = None) -> Shift:
@@ -144,41 +137,78 @@ def passes_of(survey: Survey, job: JobSource = None) -> Shift:
     notes = survey.notes
     if gaps := int(track.lost.sum()):
         notes += (f"Gaps in the fix that hide the roller's way: {gaps}. A pass made wholly in one is not counted.",)
-    if (strays := sum(abs(made.visit.offset_m) > lane.max_offset_m for made in passes)) > 0.1 * len(passes) + 1:
-        notes += (
-            f"{strays} of {len(passes)} passes are off their line, so some may be in the wrong sub-lane."
-            " Check the lane's width and sub-lanes in the job file; a GPS that drifts by 0.3 m also does this.",
+    return Shift(survey, layout, tuple(passes), notes, _doubts(passes, layout, lane))
+
+
+def _doubts(passes: list[Pass], layout: Layout, lane: Lane) -> tuple[str, ...]:
+    doubts = []
+    if unsure := [f"{made.sublane} pass {made.number}" for made in passes if made.visit.doubtful]:
+        doubts.append(
+            f"These may belong to the next sub-lane, which would renumber the later passes of both: {listed(unsure)}."
         )
-    return Shift(survey, layout, tuple(passes), notes)
+    strays = sum(abs(made.visit.offset_m) > lane.max_offset_m for made in passes)
+    if layout.scatter_m > lane.spacing_m / 7 or strays > 0.1 * len(passes) + 1:
+        doubts.append(
+            f"Passes scatter about their lines by {layout.scatter_m:.2f} m (SD), so some may be in the wrong sub-lane."
+            " Check [lane] width_m and sublanes in the job file. If they are right, the GPS drifts: use RTK."
+        )
+    return tuple(doubts)
 
 
-def _require_positions(name: str, fixes: Fixes) -> None:
-    if not len(fixes):
+def _measure(
+    survey: TableSource,
+    plate: StrPath | None,
+    air: StrPath | None,
+    job: SurveyJob,
+    sheet: str | None,
+    progress: Progress,
+    *,
+    for_passes: bool,
+) -> Survey:
+    """`for_passes` refuses a survey with no mix or no track before the slow part."""
+    if not isinstance(survey, str | PathLike) or not is_radar_file(survey):
+        return _from_table(as_table(survey, sheet=sheet), job)
+    model = density_model(job.mix) if for_passes or describes_a_mix(job.mix) else None
+    recording = open_recording(survey)
+    fixes, name = read_fixes(recording), recording.path.name
+    if for_passes and not len(fixes):
         raise InputError(f"Passes need the roller's track. {' '.join(fixes.notes)} `radar density` still reads {name}.")
+    calibration = job_calibration(job, plate, air)
+    readings = _read_dielectrics(recording, calibration, job.radar, progress)
+    track, pauses = without_pauses(make_track(fixes), recording.traces)
+    notes = recording.notes + calibration.notes + fixes.notes + pauses + (model.notes if model else ())
+    if recording.channels > 1:
+        notes += (f"Only channel {job.radar.channel} of {recording.channels} is read; [radar] channel picks another.",)
+    if job.radar.water_ms_per_cm is None and np.mean(readings.flag == Flag.WET) > 0.25:
+        notes += (WET_ALL_OVER,)
+    return Survey(
+        name, readings, False, model, track, recording.scans_per_second, calibration, recording.simulated, notes
+    )
 
 
-def _from_table(path: StrPath, job: SurveyJob, model: DensityModel | None, sheet: str | None) -> Survey:
-    table = read_table(path, sheet=sheet)
+def _from_table(table: Table, job: SurveyJob) -> Survey:
+    model = density_model(job.mix) if describes_a_mix(job.mix) else None
     profile = read_profile(table, gmm=job.mix.gmm, prefer_density=model is None, channel=job.radar.channel)
     notes = table.notes + profile.fixes.notes
     if profile.is_density:
+        model = None
         notes += ("The densities are the profiler's own, and the table does not say how far to trust them.",)
     elif model:
         notes += model.notes
     if profile.channels > 1:
         notes += (f"Only sensor {job.radar.channel} of {profile.channels} is read; [radar] channel picks another.",)
-    model = None if profile.is_density else model
+    track = make_track(profile.fixes)
     return Survey(
-        table.source, profile.readings, profile.is_density, model, make_track(profile.fixes), None, None, False, notes
+        table.source, profile.readings, profile.is_density, model, track, None, None, profile.simulated, notes
     )
 
 
-def _read_dielectrics(recording: Recording, calibration: Calibration, max_sd: float, progress: Progress) -> Readings:
+def _read_dielectrics(recording: Recording, calibration: Calibration, settings: Radar, progress: Progress) -> Readings:
     from pavekit.radar.dielectric import EchoReader
     from pavekit.radar.picking import check_match
 
     check_match(calibration, recording)
-    reader = EchoReader(calibration)
+    reader = EchoReader(calibration, settings)
     parts = []
     for start, stop in _even_spans(0, recording.traces, SPELL_TRACES):
         echoes = run_jobs(
@@ -187,7 +217,7 @@ def _read_dielectrics(recording: Recording, calibration: Calibration, max_sd: fl
             step="Reading traces",
             progress=part(progress, start / recording.traces, stop / recording.traces),
         )
-        parts.append(reader.finish(echoes, max_sd=max_sd))
+        parts.append(reader.finish(echoes))
     readings = Readings.joined(parts)
     counts = readings.counts()
     commonest = max(counts, key=lambda flag: counts[flag])

@@ -40,7 +40,7 @@ def density_json(survey: Survey) -> dict[str, object]:
 
 
 def passes_json(shift: Shift) -> dict[str, object]:
-    return density_json(shift.survey) | {"notes": shift.notes, "passes": passes_frame(shift)}
+    return density_json(shift.survey) | {"notes": shift.doubts + shift.notes, "passes": passes_frame(shift)}
 
 
 def density_report(survey: Survey) -> Report:
@@ -80,7 +80,11 @@ def passes_report(shift: Shift) -> Report:
         rows.append([name, len(passes), last and last.number, *(figure.replace("±–", "–") for figure in figures)])
     columns = "sub-lane", "passes", "last valid", "density (% of Gmm)", "SD of the mean", "calibration SD", "spread"
     blocks: list[Block] = [
-        Verdict(f"{len(shift.passes)} passes on {len(sublanes)} sub-lanes.", f"Invalid passes: {len(invalid)}."),
+        Verdict(
+            f"{len(shift.passes)} passes on {len(sublanes)} sub-lanes.",
+            " ".join([f"Invalid passes: {len(invalid)}.", *shift.doubts]),
+            "warn" if shift.doubts else "info",
+        ),
         _chart("mat", "Density on the last valid pass of each sub-lane, looking along the first pass.", shift),
         Grid(columns, rows, "Each sub-lane (lane/segment/side) after its last valid pass"),
     ]

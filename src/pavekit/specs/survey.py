@@ -24,6 +24,7 @@ TEMPLATE = """\
 # air = "air.DZT"               # the antenna pointed at the sky; optional
 # channel = 1
 # antenna_offset_m = 0.04       # from sender to receiver, where the plate shot cannot show it
+# water_ms_per_cm = 0.5         # the spray water's conductivity; needed only where the mat is wet all over
 # max_dielectric_sd = 0.1       # a trace that is less certain is rejected
 
 [lane]
@@ -73,6 +74,7 @@ class Radar(Settings):
     air: Path | None = None
     channel: int = Field(default=1, ge=1, le=16)
     antenna_offset_m: float | None = Field(default=None, ge=0, le=1)
+    water_ms_per_cm: float | None = Field(default=None, ge=0, le=20)
     max_dielectric_sd: float = Field(default=0.1, gt=0, le=1)
 
 
