@@ -287,3 +287,31 @@ def test_any_grid_is_read_or_refused_by_name(rows):
     else:
         assert len(assign_roles(table).mixes) == len(table) > 0
         assert list(table.frame) == [column.name for column in table.columns]
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("Spec|5.0|9|4", ""),
+        ("JMF target|5.0|9|4\nTolerance|0.3|1|1", ""),
+        ("", "Spec. min|4.5|9|2\nSpec. max|6|20|4\nMoRTH limits|4.5|9|2"),
+        ("", "x̄|5|10.7|3.5\nStd. deviation (s)|0.5|0.6|0.4\nN|3|3|3\nSeries 1 total|15|32|10.4"),
+    ],
+)
+def test_limits_and_statistics_are_no_specimens(above, below):
+    assert read(f"{PLAIN}\n{above}{BODY}{below}").texts("Mix") == ["A", "B", "C"]
+
+
+def test_a_remark_or_a_name_is_no_summary():
+    assert len(read("Mix|Binder|Flow|Remark\nN|4.5|3.1|Within limits\nB|5|3.4|\nC|5.5|3.9|Average")) == 3
+
+
+def test_a_name_in_the_middle_of_its_block():
+    table = read("Mix|Cement|No|Strength\n||1|31\nM1|300|2|32\n||3|34\n||1|35\nM2|320|2|36\n||3|35")
+    assert values(table, "Cement") == [300] * 3 + [320] * 3
+
+
+@pytest.mark.parametrize("separator", " \t,")
+def test_row_numbers_without_a_name_shift_no_column(separator):
+    table = table_from_cells("cement water\n1 300 170\n2 320 171\n4 340 175\n".replace(" ", separator))
+    assert values(table, "cement") == [300, 320, 340]

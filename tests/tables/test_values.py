@@ -179,3 +179,18 @@ def test_none_alone_is_a_category():
     table = as_table(pd.DataFrame({"fibre": ["none"], "dose": ["none"]}))
     assert table.texts("fibre") == ["none"]
     assert np.isnan(table.numbers("dose")).all()
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("1.2x10^5", 1.2e5), ("2 × 10⁻⁶", 2e-6), ("31.2 (1.4)", 31.2), ("Nil", 0), ("٣١٫٥", 31.5), ("-999", np.nan)],
+)
+def test_further_spellings(cell, value):
+    table = table_from_cells([["Mix", "Result"], ["A", "12"], ["B", cell], ["C", "14"]])
+    assert table.numbers("Result")[1] == pytest.approx(value, nan_ok=True)
+
+
+def test_a_fraction_among_percentages_is_refused():
+    table = table_from_cells([["Mix", "Binder"], ["A", "4.5%"], ["B", 0.05], ["C", "5.5%"], ["D", 6], ["E", 0]])
+    with pytest.raises(InputError, match=r"B3.*0.05% or 5%.*%\.$"):
+        table.numbers("Binder")

@@ -14,7 +14,7 @@ from pavekit.tables import Table, TableSource, parse_number
 from pavekit.tables.cells import open_sheets
 from pavekit.tables.names import cell_text, column_letter
 from pavekit.tables.numbers import decimal_mark, is_missing, is_number
-from pavekit.tables.sheet import Cell, rectangle
+from pavekit.tables.sheet import Cell, sheet_of
 
 SheetSource = TableSource | Sequence[Sequence[object]]
 MAX_CELLS, MAX_TABS = 100_000, 50
@@ -110,7 +110,7 @@ def on_tab(forms: list[Form], sheet: str | None) -> list[Form]:
 
 
 def _form(rows: Sequence[Sequence[object]], source: str, tab: str | None = None) -> Form:
-    cells = rectangle(rows, source)
+    cells = sheet_of(rows, source).cells
     if cells.size > MAX_CELLS:
         raise InputError(f"{source} has {cells.size:,} cells on one sheet; the limit is {MAX_CELLS:,}.")
     return Form([[None if is_missing(cell) else cell for cell in row] for row in cells.tolist()], source, tab)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pavekit.errors import InputError
 from pavekit.tables.blocks import ditto_sources, find_sources
-from pavekit.tables.body import CAPTION, Body, read_body
+from pavekit.tables.body import CAPTION, REASONS, Body, read_body
 from pavekit.tables.columns import TypedColumns
 from pavekit.tables.header import Heading, read_header
 from pavekit.tables.layout import Section, find_table, table_under, turned
@@ -40,7 +40,8 @@ def assemble(original: Sheet, header: Sequence[int] | None = None, units: Mappin
         raise InputError(f"{sheet.where} has a header in row {section.start} but no rows of data beneath it.")
 
     top = header_rows[0] if header_rows else section.start
-    skipped = {"above the header": np.flatnonzero(sheet.kinds[:top].any(axis=1)).tolist(), **body.skipped}
+    skipped = {"above the header": np.flatnonzero(sheet.kinds[:top].any(axis=1)).tolist()}
+    skipped |= {REASONS[reason]: rows for reason, rows in body.skipped.items()}
     notes += [f"Skipped {_row_names(rows, bool(turn))}: {reason}." for reason, rows in skipped.items() if rows]
     typed, blocks = _type_columns(sheet, body, headings, transposed=bool(turn))
     extent = turn[1] if turn else range(top, int(body.rows[-1]) + 1)
@@ -75,8 +76,8 @@ def _type_columns(
         return f"{column_letter(int(across))}{down + 1}"
 
     columns = sorted(headings)
-    sample = sheet.cells[body.rows[:: max(len(body.rows) // 2000, 1)]][:, columns]
-    decimal = cache(lambda: decimal_mark(pd.unique(sample.ravel())))
+    sample = np.ix_(body.rows[:: max(len(body.rows) // 2000, 1)], columns)
+    decimal = cache(lambda: decimal_mark(pd.unique(sheet.cells[sample].ravel())))
     typed = TypedColumns(address, Convention(decimal, doubt_points=sheet.separator == ";"))
     sources = _block_sources(sheet, body, columns, headings)
     blocks = {}
@@ -85,7 +86,11 @@ def _type_columns(
         filled = int(np.count_nonzero(sheet.kinds[rows[rows != body.rows], position]))
         if filled:
             blocks[headings[position].name] = pd.factorize(rows)[0]
-        typed.add_cells(headings[position], position, sheet.cells[rows, position], filled)
+        numbers = sheet.plain[sheet.codes[rows, position]]
+        if sheet.kinds[rows[np.isnan(numbers)], position].any():
+            typed.add_cells(headings[position], position, sheet.cells[rows, position], filled)
+        else:
+            typed.add_numbers(headings[position], position, numbers, filled)
     if blocks:
         typed.notes.append(f"Written once per block, and filled down it: {listed([repr(name) for name in blocks])}.")
     if (captions := _captions(sheet, body)) is not None and "Section" not in typed.values:
@@ -158,7 +163,7 @@ def _refuse_split_numbers(sheet: Sheet, section: Section, header_rows: list[int]
 def _block_sources(sheet: Sheet, body: Body, columns: list[int], headings: dict[int, Heading]) -> dict[int, Places]:
     """For each column with blocks, the sheet's row from which each of its cells takes its value."""
     rows = body.rows
-    cells, kinds = sheet.cells[rows][:, columns], sheet.kinds[rows][:, columns]
+    cells, kinds = sheet.cells[np.ix_(rows, columns)], sheet.kinds[rows][:, columns]
     place = {position: k for k, position in enumerate(columns)}
     sources: dict[int, Places] = {}
     for (top, left), (bottom, _) in sheet.merges:

@@ -58,11 +58,11 @@ def find_sources(
             continue
         if opening is not None and (meanings[k] != "test" or k in leading):
             sources[k] = np.maximum.accumulate(np.where(opening, rows, 0))
-        elif k in leading and meanings[k] != "test" and after_gap.any():
-            block = np.cumsum(shown[0]) - 1
-            one_each = np.array_equal(block[own], np.arange(block[-1] + 1))  # at any height in its block
-            if one_each and np.bincount(block).min() > 1:
-                sources[k] = rows[own][block]
+        elif k in leading and meanings[k] != "test":
+            for block in (np.cumsum(flags) - 1 for flags in shown):
+                one_each = np.array_equal(block[own], np.arange(block[-1] + 1))  # at any height in its block
+                if one_each and block[-1] > 0 and np.bincount(block).min() > 1:
+                    sources[k] = rows[own][block]
     return sources
 
 

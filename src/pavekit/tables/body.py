@@ -16,25 +16,26 @@ from pavekit.tables.vocabulary import pattern, phrase
 
 Flags = NDArray[np.bool_]
 
-BLANK_ROW, SUMMARY, REPEAT, CAPTION, REMARK, FOOT = (
-    "blank",
-    "an average or other summary",
-    "the header again",
-    "a caption",
-    "a remark",
-    "below the table",
-)
+DATA, BLANK_ROW, SUMMARY, REPEAT, CAPTION, REMARK, FOOT = range(7)
+REASONS = {
+    BLANK_ROW: "blank",
+    SUMMARY: "an average or other summary",
+    REPEAT: "the header again",
+    CAPTION: "a caption",
+    REMARK: "a remark",
+    FOOT: "below the table",
+}
 
 
 @dataclass(frozen=True)
 class Body:
     rows: NDArray[np.intp]  # of data, from 0
-    skipped: dict[str, list[int]]  # reason -> rows
+    skipped: dict[int, list[int]]  # reason -> rows
 
 
 def read_body(sheet: Sheet, section: Section, header: list[int], columns: list[int]) -> Body:
     rows = np.arange(section.start, section.stop)
-    cells, kinds = sheet.cells[rows][:, columns], sheet.kinds[rows][:, columns]
+    cells, kinds = sheet.cells[section.start : section.stop].take(columns, axis=1), sheet.kinds[rows][:, columns]
     counts, numbers = np.count_nonzero(kinds, axis=1), (kinds == NUMBER).sum(axis=1)
     if not counts.any():
         return Body(rows[:0], {})
@@ -45,27 +46,27 @@ def read_body(sheet: Sheet, section: Section, header: list[int], columns: list[i
     marks = (kinds == MISSING).sum(axis=1)
     only_words = (numbers == 0) & (marks == 0) & numbers.any() & (sparse | misplaced)
 
-    reasons = np.where((counts == 0) | ((marks == counts) & (counts > 1)), BLANK_ROW, "").astype(object)
-    for k in np.flatnonzero((reasons == "") & (misplaced | sparse | (numbers == 0))):
+    reasons = np.where((counts == 0) | ((marks == counts) & (counts > 1)), BLANK_ROW, DATA)
+    for k in np.flatnonzero((reasons == DATA) & (misplaced | sparse | (numbers == 0))):
         if repeats(sheet, rows[k], header):
             reasons[k] = REPEAT
         elif (sparse[k] or misplaced[k]) and is_fact(sheet, rows[k]):
             reasons[k] = REMARK
-    reasons[_summaries(cells, kinds, numeric, reasons == "")] = SUMMARY
+    reasons[_summaries(cells, kinds, numeric, reasons == DATA)] = SUMMARY
     if len(columns) > 1:
-        reasons[_captions(kinds, (reasons == "") & only_words & (counts == 1), misplaced)] = CAPTION
+        reasons[_captions(kinds, (reasons == DATA) & only_words & (counts == 1), misplaced)] = CAPTION
 
     few_numbers = numbers < np.median((sample == NUMBER).sum(axis=1))
     doubtful = (sparse | misplaced) & few_numbers & (kinds == TEXT).any(axis=1)
-    foot = np.arange(len(rows)) >= _end_of_data((reasons == "") & ~only_words, doubtful)
-    reasons[foot & np.isin(reasons, ["", CAPTION, REMARK])] = FOOT
-    reasons[(reasons == "") & only_words & sparse & misplaced] = REMARK
-    reasons[_unlabelled_means(cells, kinds, reasons == "")] = SUMMARY
+    foot = np.arange(len(rows)) >= _end_of_data((reasons == DATA) & ~only_words, doubtful)
+    reasons[foot & np.isin(reasons, [DATA, CAPTION, REMARK])] = FOOT
+    reasons[(reasons == DATA) & only_words & sparse & misplaced] = REMARK
+    reasons[_unlabelled_means(cells, kinds, reasons == DATA)] = SUMMARY
 
     skipped = defaultdict(list)
-    for k in np.flatnonzero((reasons != "") & ~(foot & (reasons == BLANK_ROW))):
-        skipped[reasons[k]].append(int(rows[k]))
-    return Body(rows[reasons == ""], dict(skipped))
+    for k in np.flatnonzero((reasons != DATA) & ~(foot & (reasons == BLANK_ROW))):
+        skipped[int(reasons[k])].append(int(rows[k]))
+    return Body(rows[reasons == DATA], dict(skipped))
 
 
 def _captions(kinds: NDArray[np.uint8], lone_words: Flags, misplaced: Flags) -> Flags:
@@ -92,9 +93,11 @@ def _last(flags: Flags) -> int:
 def _is_summary_word(text: str) -> bool:
     said = phrase(text) if len(text) < 50 else ""
     means = [match.span() for match in pattern("means").finditer(said)]
-    if any(start == 0 or end == len(said) for start, end in means):  # "Average of 3", "M1 mean"
-        return True
-    return pattern("spreads", "totals").fullmatch(re.sub(r" ?%", "", said)) is not None
+    if "x\u0304" in text.casefold() or any(start == 0 or end == len(said) for start, end in means):
+        return True  # x̄, "Average of 3", "M1 mean"
+    said = phrase(re.sub(r"\(.*\)|%", "", text)) if said else ""
+    only_such_words = bool(said) and not pattern("spreads", "totals").sub("", said).strip()  # "Spec. min"
+    return only_such_words or said.endswith((" total", " limits"))
 
 
 def _summaries(cells: NDArray[np.object_], kinds: NDArray[np.uint8], numeric: Flags, open_rows: Flags) -> Flags:
@@ -102,7 +105,12 @@ def _summaries(cells: NDArray[np.object_], kinds: NDArray[np.uint8], numeric: Fl
     labelled = np.zeros(kinds.shape, dtype=bool)
     codes, texts = pd.factorize(cells[kinds == TEXT])
     labelled[kinds == TEXT] = np.array([_is_summary_word(text) for text in texts], dtype=bool)[codes]
-    labelled &= open_rows[:, None]
+    if not labelled.any():
+        return labelled.any(axis=1)
+    labelled[1:][labelled[:-1]] |= np.isin(cells[1:][labelled[:-1]], ["n", "N"])  # a count, under an SD
+    before_a_number = np.logical_or.accumulate(kinds[:, ::-1] == NUMBER, axis=1)[:, ::-1]
+    is_remark = ~before_a_number & before_a_number[:, :1]  # "Within limits", after the results
+    labelled &= open_rows[:, None] & ~is_remark
     found = np.zeros(len(kinds), dtype=bool)
     plain = open_rows & ~labelled.any(axis=1) & (kinds == NUMBER).any(axis=1)
     if not labelled.any() or not plain.any():
@@ -110,7 +118,8 @@ def _summaries(cells: NDArray[np.object_], kinds: NDArray[np.uint8], numeric: Fl
     always = (kinds[plain] != BLANK).mean(axis=0) > 0.9
     for column in np.flatnonzero(labelled.any(axis=0)):
         rows = np.flatnonzero(labelled[:, column])
-        evident = (kinds[rows][:, always] == BLANK).any(axis=1) | (rows > _last(plain)) | numeric[column]
+        outside = (rows < plain.argmax()) | (rows > _last(plain))
+        evident = (kinds[rows][:, always] == BLANK).any(axis=1) | outside | numeric[column]
         firsts = rows[np.diff(rows, prepend=-2) > 1][:30]  # a mean may have an SD beneath it
         found[rows] |= evident.mean() >= 0.6 or _mostly_means(cells, kinds, firsts, plain)
     return found

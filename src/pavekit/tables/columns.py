@@ -13,6 +13,7 @@ from pavekit.tables.table import Column, Kind
 from pavekit.tables.values import Convention, Numbers, read_categories, read_numbers
 from pavekit.tables.vocabulary import IDENTIFIERS, TESTS, meaning, mentions
 
+_STAND_INS = (-999, -9999, -999.9, -99999)  # what loggers and databases write for missing
 _FEW_CATEGORIES = 12
 _LONGEST_CATEGORY = 80
 
@@ -55,6 +56,10 @@ class TypedColumns:
         problem: str | None = None,
         faults: int = 0,
     ) -> None:
+        negative = values[values < 0]
+        if negative.size and negative[0] in _STAND_INS and (negative == negative[0]).all():
+            self.notes.append(f"In {heading.name!r}, {negative[0]:g} is read as missing.")
+            values = np.where(values < 0, np.nan, values)
         known = values[~np.isnan(values)]
         mean = float(known.sum() / len(known)) if len(known) and not problem else None
         missing = len(values) - len(known) - faults

@@ -4,17 +4,19 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, pairwise
 
 import chardet
 
 from pavekit.errors import InputError
-from pavekit.tables.limits import MAX_CELLS, MAX_ROWS, refuse_oversize
+from pavekit.tables.limits import MAX_CELLS, refuse_oversize
 from pavekit.tables.numbers import is_number
-from pavekit.tables.sheet import Sheet, rectangle
+from pavekit.tables.sheet import Sheet, sheet_of
+from pavekit.tables.vocabulary import IDENTIFIERS, meaning
 
 # What spreadsheets save. A table has too few letters to tell these from every other code page.
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _ENCODINGS = (*_UNICODE, "cp1252", "cp1250", "cp1251", "cp1254", "gb18030", "cp932", "cp949")
 _SEPARATORS = "\t;,|"
 _SAMPLE_LINES = 200
@@ -30,24 +32,33 @@ def decode(content: bytes, source: str) -> str:
 def read_text(text: str, source: str) -> Sheet:
     if re.match(r"\s*(<[!?a-zA-Z][^>]*>\s*<|[\[{]\s*[\[{\"]|%PDF)", text):
         raise InputError(f"{source} is a web page or a document, not a table. Save the table as .xlsx or .csv.")
-    text = re.sub(r"\r\r?\n?", "\n", text)
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     refuse_oversize(source, text.count("\n"), 1)
     # Excel's hint and a code fence are blanked rather than cut, so that rows keep their numbers.
     hint = re.match(r'"?sep=(.)"?(?=\n)', text, re.IGNORECASE)
-    text = re.sub(r"(?m)^```\w*$", "", text[hint.end() if hint else 0 :])
+    text = re.sub(r"```(?<![^\n]```)\w*(?![^\n])", "", text[hint.end() if hint else 0 :])
     separator = hint[1] if hint else _separator(text)
     if separator == " " and re.search(r"\S  +\S", text):  # columns lined up with spaces
         text, separator = re.sub(r"(?<=\S)  +", "\t", text), "\t"
     if text.count(separator) > MAX_CELLS:
         raise InputError(f"{source} has more than the limit of {MAX_CELLS:,} cells.")
-    rows: list[list[str]] = []
-    width = 0
-    for row in islice(_rows(text, separator, source), MAX_ROWS + 1):
-        rows.append(row)
-        width = max(width, len(row))
-        if len(rows) % 1024 == 0:
-            refuse_oversize(source, len(rows), width)
-    return Sheet(rectangle(rows, source), source, separator=separator, field_counts=[len(row) for row in rows])
+    rows = list(_rows(text, separator, source))
+    if _lacks_name_of_row_numbers(rows):
+        rows[0].insert(0, "")
+    return replace(sheet_of(rows, source), separator=separator, field_counts=list(map(len, rows)))
+
+
+def _lacks_name_of_row_numbers(rows: list[list[str]]) -> bool:
+    """R's `write.table` numbers the rows in a first column, and leaves that column out of the header."""
+    if len(rows) < 3 or not rows[0] or len(rows[1]) != len(rows[0]) + 1:
+        return False
+    header, *body = filter(None, rows)
+    if any(len(row) != len(header) + 1 or not row[0].isdecimal() for row in body):
+        return False
+    counts_up = all(float(above[0]) < float(below[0]) for above, below in pairwise(body))
+    return (
+        counts_up and float(body[0][0]) < 10 and any(row[-1] for row in body) and meaning(header[0]) not in IDENTIFIERS
+    )
 
 
 def _rows(text: str, separator: str, source: str) -> Iterator[list[str]]:
@@ -76,7 +87,10 @@ def _separator(text: str) -> str:
     lines = [line[:20_000] for line in islice(filter(str.strip, io.StringIO(text)), _SAMPLE_LINES)]
 
     def merit(separator: str) -> tuple[int, int]:
-        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
+        rows = [
+            next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) if separator in line else [line]
+            for line in lines
+        ]
         return sum(is_number(cell.strip()) for row in rows for cell in row), sum(len(row) > 1 for row in rows)
 
     merits = {separator: merit(separator) for separator in _SEPARATORS}

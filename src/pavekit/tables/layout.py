@@ -237,7 +237,7 @@ def turned(sheet: Sheet) -> tuple[Sheet, range] | None:
         first -= 1
     while last + 1 < len(kinds) and used[last + 1]:
         last += 1
-    cells = np.full(kinds.shape, None, dtype=object)
-    cells[first : last + 1, side:] = sheet.cells[first : last + 1, side:]
+    codes = np.full(kinds.shape, -1)
+    codes[first : last + 1, side:] = sheet.codes[first : last + 1, side:]
     merges = [((left, top), (right, bottom)) for (top, left), (bottom, right) in sheet.merges]
-    return Sheet(cells.T, sheet.source, sheet.name, merges, sheet.separator), range(first, last + 1)
+    return replace(sheet, codes=codes.T, merges=merges, field_counts=()), range(first, last + 1)

@@ -2,11 +2,13 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pavekit.errors import InputError
 from pavekit.tables.units import known_unit
@@ -18,14 +20,19 @@ _MISSING_MARKS = (
 )
 MISSING = frozenset(_MISSING_MARKS.split("|"))
 
-_PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,28})?")
+# What `float` reads as everyone would. Three decimals are left out, since 1.234 may be thousands.
+_PLAIN = re.compile(r"-?(?:[0-9]{1,30}(?:\.(?:[0-9]{1,2}|[0-9]{4,28}))?|0\.[0-9]{3})")
+_THREE_DECIMALS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+_TIMES_TEN = re.compile(r" ?[x×*·] ?10(?:\^ ?([-+−]?\d{1,2})|(⁻?[⁰¹²³⁴-⁹]{1,2}))$")
 _NUMBER = re.compile(
     r"""'?(?P<currency>[$€£]\s?)?(?P<sign>[-+−–]?)\s?[$€£]?
     (?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)
     (?P<exponent>[eE][-+−]?\d{1,3})?\s?(?P<tail>.*)""",
     re.VERBOSE | re.ASCII,
 )
-_FOOTNOTE = re.compile(r"(?:[*†‡§ᵃᵇᶜᵈᵉ¹²³⁴⁵⁶⁷⁸⁹⁽⁾]+\)?|\([a-z*]\)|\[\w{1,2}\]|\(\d\)|[a-f]\)?|(?:±|\+/-) ?[\d.,]+)")
+_FOOTNOTE = re.compile(
+    r"(?:[*†‡§ᵃᵇᶜᵈᵉ¹²³⁴⁵⁶⁷⁸⁹⁽⁾]+\)?|\([a-z*]\)|\[\w{1,2}\]|\(±? ?\d[\d.,]*\)|[a-f]\)?|(?:±|\+/-) ?[\d.,]+)"
+)
 _GROUPED = {  # in threes, or with commas in lakhs
     ".": re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+"),
     ",": re.compile(r"[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}"),
@@ -53,8 +60,10 @@ def spell(text: str) -> Spelling | None:
     if len(text) > 60:
         return None
     if _PLAIN.fullmatch(text):
-        either = "." not in text or _GROUPED["."].fullmatch(text.lstrip("-"))
-        return Spelling(float(text), float(text.replace(".", "")) if either else None)
+        return Spelling(float(text), None if "." in text else float(text))
+    if _THREE_DECIMALS.fullmatch(text):
+        return Spelling(float(text), float(text.replace(".", "")))
+    text = _TIMES_TEN.sub(lambda power: "e" + unicodedata.normalize("NFKC", power[1] or power[2]), text)
     if not (match := _NUMBER.fullmatch(" ".join(text.split()))):
         return None
     tail, unit, footnote = match["tail"], (match["currency"] or "").strip() or None, ""
@@ -80,6 +89,12 @@ def spell(text: str) -> Spelling | None:
         value = float(f"{sign}0{whole.replace(thousands, '')}.{fraction}{exponent}") if valid else math.inf
         readings.append(value if math.isfinite(value) else None)
     return None if readings == [None, None] else Spelling(readings[0], readings[1], unit, footnote)
+
+
+def plain_numbers(cells: NDArray[np.object_]) -> NDArray[np.float64]:
+    """The cells that are numbers to any reader, and NaN for the rest."""
+    is_plain = _PLAIN.fullmatch
+    return np.array([cell if type(cell) is not str or is_plain(cell) else None for cell in cells.tolist()], dtype=float)
 
 
 def is_number(cell: object) -> bool:

@@ -16,7 +16,7 @@ from pavekit.tables.columns import TypedColumns
 from pavekit.tables.delimited import read_text
 from pavekit.tables.header import Heading
 from pavekit.tables.names import column_letter, listed
-from pavekit.tables.sheet import NUMBER, Sheet, rectangle, tidy_cells
+from pavekit.tables.sheet import NUMBER, Sheet, sheet_of, tidy_cells
 from pavekit.tables.table import Table
 from pavekit.tables.units import split_unit
 
@@ -56,7 +56,7 @@ def table_from_cells(
     units: Mapping[str, str] | None = None,
 ) -> Table:
     """Read rows of cells, or text pasted from a spreadsheet, as `read_table` reads a file."""
-    sheet = read_text(rows, source) if isinstance(rows, str) else Sheet(rectangle(rows, source), source)
+    sheet = read_text(rows, source) if isinstance(rows, str) else sheet_of(rows, source)
     if not sheet.cells.size:
         raise InputError(f"{source[:1].upper()}{source[1:]} is empty.")
     return assemble(sheet, _rows(header), units)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, time, timedelta
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain
 from numbers import Real
 
 import numpy as np
@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pavekit.tables.limits import refuse_oversize
-from pavekit.tables.numbers import is_missing, is_number
+from pavekit.tables.numbers import is_missing, is_number, plain_numbers
 
 Cell = str | float | None
 Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and last (row, column), from 0
@@ -23,11 +23,15 @@ BLANK, NUMBER, MISSING, TEXT = range(4)
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\ufeff]")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_AS_ASCII = _FULL_WIDTH | str.maketrans("٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹٫٬", "01234567890123456789.'")
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    cells: NDArray[np.object_]
+    """Tables repeat themselves, so each distinct cell is held, and examined, once."""
+
+    codes: NDArray[np.intp]  # of each cell, into `distinct`
+    distinct: NDArray[np.object_]  # tidy cells; the last is None
     source: str
     name: str | None = None
     merges: Sequence[Merge] = ()
@@ -39,19 +43,31 @@ class Sheet:
         return f"Sheet {self.name!r} of {self.source}" if self.name else self.source
 
     @cached_property
+    def cells(self) -> NDArray[np.object_]:
+        return self.distinct[self.codes]
+
+    @cached_property
+    def plain(self) -> NDArray[np.float64]:
+        """Each distinct cell's number, where it needs no evidence to be read; else NaN."""
+        return plain_numbers(self.distinct)
+
+    @cached_property
     def kinds(self) -> NDArray[np.uint8]:
-        codes, distinct = pd.factorize(self.cells.ravel())
-        return np.array([*map(_kind, distinct), BLANK], dtype=np.uint8)[codes].reshape(self.cells.shape)
+        kinds, others = np.full(len(self.distinct), NUMBER, dtype=np.uint8), np.isnan(self.plain)
+        kinds[others] = [*map(_kind, self.distinct[others])]
+        return kinds[self.codes]
 
 
-def rectangle(rows: Sequence[Sequence[object]], where: str) -> NDArray[np.object_]:
+def sheet_of(rows: Sequence[Sequence[object]], source: str, name: str | None = None) -> Sheet:
     """Rows of anything as tidy cells, without the blank rows and columns at the end."""
     width = max(map(len, rows), default=0)
-    refuse_oversize(where, len(rows), width)
-    padded = chain.from_iterable(chain(row, repeat(None, width - len(row))) for row in rows)
-    cells = tidy_cells(np.fromiter(padded, dtype=object, count=len(rows) * width)).reshape(len(rows), width)
-    used_rows, used_columns = np.nonzero(pd.notna(cells))
-    return cells[: used_rows.max(initial=-1) + 1, : used_columns.max(initial=-1) + 1]
+    refuse_oversize(f"Sheet {name!r} of {source}" if name else source, len(rows), width)
+    padded = chain.from_iterable(row if len(row) == width else [*row, *[None] * (width - len(row))] for row in rows)
+    codes, distinct = pd.factorize(np.fromiter(padded, dtype=object, count=len(rows) * width))
+    codes, distinct = codes.reshape(len(rows), width), np.array([*map(_tidy, distinct), None], dtype=object)
+    filled = pd.notna(distinct)[codes]
+    height, width = (np.flatnonzero(filled.any(axis=axis)).max(initial=-1) + 1 for axis in (1, 0))
+    return Sheet(codes[:height, :width], distinct, source, name)
 
 
 def tidy_cells(cells: NDArray[np.object_]) -> NDArray[np.object_]:
@@ -63,7 +79,7 @@ def _tidy(cell: object) -> Cell:
     """A finite float, text on one line, or None. TRUE and FALSE are 1 and 0, as they are to a spreadsheet."""
     if isinstance(cell, str):
         if not (cell.isascii() and cell.isprintable()):
-            cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell).translate(_FULL_WIDTH))
+            cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell).translate(_AS_ASCII))
         return " ".join(cell.split()) or None
     if isinstance(cell, date | time | timedelta):
         return str(cell).removesuffix(" 00:00:00")
@@ -73,4 +89,4 @@ def _tidy(cell: object) -> Cell:
 
 
 def _kind(cell: Cell) -> int:
-    return NUMBER if is_number(cell) else MISSING if is_missing(cell) else TEXT
+    return BLANK if cell is None else NUMBER if is_number(cell) else MISSING if is_missing(cell) else TEXT

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pavekit.errors import InputError
 from pavekit.tables.names import category_key, cell_text
-from pavekit.tables.numbers import Spelling, decimal_mark, either_reading, is_missing, spell
+from pavekit.tables.numbers import Spelling, decimal_mark, either_reading, is_missing, plain_numbers, spell
 from pavekit.tables.units import convert
 
 Floats = NDArray[np.float64]
@@ -46,14 +46,15 @@ class Numbers:
 
 def read_numbers(cells: NDArray[np.object_], unit: str | None, convention: Convention | None = None) -> Numbers:
     codes, distinct = pd.factorize(cells)
-    values = np.full(len(distinct) + 1, np.nan)  # the last is for blanks
+    values = np.append(plain_numbers(distinct), np.nan)  # the last is for blanks
     faults: dict[int, str] = {}
     spellings: dict[int, Spelling] = {}
-    for k, cell in enumerate(distinct):
-        if isinstance(cell, float):
-            values[k] = cell
-        elif spelling := spell(cell):
+    for k in np.flatnonzero(np.isnan(values[:-1])).tolist():
+        cell = distinct[k]
+        if spelling := spell(cell):
             spellings[k] = spelling
+        elif cell.casefold() == "nil":
+            values[k] = 0
         elif not is_missing(cell) and cell.casefold() not in _NO_NUMBER:
             faults[k] = f"{cell[:60]!r} is not a number. Correct it, or leave the cell blank."
     words = int(np.isin(codes, list(faults)).sum()) if faults else 0
@@ -80,6 +81,8 @@ def read_numbers(cells: NDArray[np.object_], unit: str | None, convention: Conve
         if decimal != mark:
             remarks.append((group, f"{distinct[group[0]]} is read as {values[group[0]]:.10g}, with a thousands mark"))
 
+    if unit is None:
+        faults |= _fractions_among_percentages(values, spellings)
     unit = _convert_cells(values, spellings, unit, faults)
     if marked := [k for k, spelling in spellings.items() if spelling.footnote]:
         remarks.append((marked, f"the mark after a number, as in {distinct[marked[0]]!r}, is ignored"))
@@ -118,6 +121,20 @@ def _settle(
         if len(alike) == 1:
             return alike[0]
     return decimal or ("." if mark == "." and not convention.doubt_points else None)
+
+
+def _fractions_among_percentages(values: Floats, spellings: dict[int, Spelling]) -> dict[int, str]:
+    """The cells such as 0.05 between 4.5% and 5.5%, which may have lost their format."""
+    marked = [k for k, spelling in spellings.items() if spelling.unit == "%"]
+    if not marked:
+        return {}
+    least, most = np.min(values[marked]) / 2, np.max(values[marked]) * 2
+    doubtful = np.flatnonzero(
+        (values > 0) & (values < min(least, 1)) & (100 * values >= least) & (100 * values <= most)
+    )
+    return {
+        k: f"{values[k]:g} could be {values[k]:g}% or {100 * values[k]:g}%. Write it with %." for k in doubtful.tolist()
+    }
 
 
 def _convert_cells(

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from xml.etree import ElementTree
 
@@ -14,7 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from pavekit.errors import InputError
 from pavekit.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MAX_UNZIPPED_MB, refuse_oversize
 from pavekit.tables.names import column_position
-from pavekit.tables.sheet import Sheet, rectangle
+from pavekit.tables.sheet import Sheet, sheet_of
 
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _PERCENT_FORMATS = ("9", "10")  # built in: ECMA-376 part 1, 18.8.30
@@ -54,7 +55,7 @@ class Workbook:
                 if row <= last_row and column <= last_column and isinstance(share := rows[row][column], int | float):
                     rows[row][column] = _as_shown(share)
             merges = () if self._is_ods else sheet.merged_cell_ranges or ()
-        return Sheet(rectangle(rows, where), self.source, name, merges)
+        return replace(sheet_of(rows, self.source, name), merges=merges)
 
     @contextmanager
     def _refusing_damage(self) -> Iterator[None]:
