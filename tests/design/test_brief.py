@@ -7,7 +7,7 @@ from pytest import approx
 from pavekit import InputError, fit
 from pavekit.data import HMAC
 from pavekit.design import Brief, brief_text, design, starting_brief, starting_text
-from pavekit.design.problem import read_problem
+from pavekit.design.reading import read_problem
 from pavekit.specs.toml import parse_toml
 
 
@@ -20,6 +20,10 @@ from pavekit.specs.toml import parse_toml
         ({"confidence": 90}, "between 0 and 1"),
         ({"bounds": {"cemnt": [200, 300]}}, "bounds: .*'cemnt'.*Cement"),
         ({"bounds": {"cement": [300, 200]}}, "least, most"),
+        ({"bounds": {"cement": "300-400"}}, "least, most"),
+        ({"confidence": "0,9"}, "between 0 and 1"),
+        ({"require": {"strength": ">= 40"}}, "write it as text"),
+        ({"require": "strength >= 40 MPa at 28 days"}, r"under \[fixed\]"),
         ({"bounds": {"strength": [30, 40]}}, "under require"),
         ({"fixed": {"age": "28 fortnights"}}, "fortnights"),
         ({"fixed": {"age": "28 MPa"}}, "MPa"),
@@ -73,7 +77,7 @@ def test_units_are_converted(concrete, brief):
         require="strength >= 5000 psi",
         fixed={"Age (weeks)": 4},
         bounds={"cement": ["400 lb/yd3", "0.35 t/m3"]},
-        constraints="water <= 300 lb/yd3",
+        constraints="water =< 300 lb/yd3",
     )
     problem = read_problem(concrete, wanted)
     assert [end for limit in problem.limits.values() for end in (limit.low, limit.high)] == approx(

@@ -86,16 +86,18 @@ def test_boxcrete_as_its_owners_saved_it(shared):
     assert derived == {"Binder (kg/m3)", "w/b", "HRWR (oz/cwt binder)"}
 
 
-def test_lean_concrete_keeps_the_water_that_its_admixture_allows(shared):
+def test_lean_concrete_does_not_borrow_a_rich_ones_low_water(shared):
     table = pd.read_csv(shared / "data/tidy/rac-natural-fibre.csv").dropna(subset="cement")
     inputs = ["cement", "w_b", "sand", "coarse", "scm", "superplasticizer", "age_days"]
     model = fit(table, "compressive_mpa", inputs=inputs, mix="mix", method="linear")
-    result = design(model, Brief(minimise="cement", maximise="compressive_mpa", fixed={"superplasticizer": 0}))
-    water = "w_b * (cement + scm)"
-    assert (
-        len(result.mixes)
-        and result.mixes.eval(water).min() >= 0.99 * table.query("superplasticizer == 0").eval(water).min()
-    )
+    result = design(model, Brief(minimise="cement", maximise="compressive_mpa"))
+
+    def ease(mixes):
+        water, dose = mixes.eval("w_b * (cement + scm)"), mixes.eval("superplasticizer / (cement + scm)")
+        return np.column_stack([water, mixes.w_b, water + mixes.cement / 3.15 + mixes.scm / 2.5, dose + 0.03])
+
+    assert len(result.mixes) > 3
+    assert all((mix >= 0.96 * ease(table)).all(axis=1).any() for mix in ease(result.mixes))
     assert any("another laboratory" in warning for warning in result.terms.warnings)
 
 

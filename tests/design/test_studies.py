@@ -33,6 +33,17 @@ def test_a_mix_between_studies_is_less_sure_than_predict_says(compiled):
     assert (mixes.p_pass >= 0.9).all() and (mixes.p_pass_elsewhere <= mixes.p_pass + 1e-12).all()
 
 
+def test_a_candidate_gets_the_same_allowance(compiled):
+    _, model, mixes = compiled
+    offered = design(model, Brief(require="strength >= 25"), candidates=mixes.iloc[:, :4]).candidates
+    assert offered.p_pass.tolist() == approx(mixes.p_pass.tolist())
+
+
+def test_water_that_has_no_column_can_be_limited(compiled):
+    mixes = design(compiled[1], Brief(minimise="cement", constraints="water >= 175")).mixes
+    assert len(mixes) and (mixes.iloc[:, 0] * mixes["w/c"] >= 175 - 1e-6).all()
+
+
 def test_a_mix_comes_with_its_water_and_its_nearest_test(compiled):
     table, model, mixes = compiled
     assert mixes.water_kg_m3.tolist() == approx((mixes.iloc[:, 0] * mixes["w/c"]).tolist())

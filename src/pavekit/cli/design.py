@@ -84,16 +84,16 @@ def design(
         else:
             result = designing.next_trials(fitted, wanted, trials, candidates=offered, seed=seed, progress=progress)
             shown, table = trials_report(result), result.sheet_with_tested if with_tested else result.sheet
-    if json:
-        print_json(design_json(result))
-    else:
-        print_blocks(shown.blocks)
     if out and len(result.mixes):
         write_table(table, out)
     if out:
         note(f"Wrote {out}" if len(result.mixes) else f"There is no mix, so {out} was not written.")
     if report:
         save_report(shown, report)
+    if json:
+        print_json(design_json(result))
+    else:
+        print_blocks(shown.blocks)
     return None
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pavekit.design.balances import Balance, find_sieves, find_sums, gradation
-from pavekit.design.concrete import find_masses, proportions
+from pavekit.design.concrete import find_masses, proportions, workability
 from pavekit.design.derived import find_derived, find_weighted
 from pavekit.design.expressions import Expression, Floats
 from pavekit.design.materials import is_choice, is_material_property, is_ratio, material_of
@@ -79,8 +79,7 @@ def _learn(model: Model) -> Experience:
     if sieves:
         balances.append(gradation(recipes, inputs, sieves))
     masses = find_masses(recipes, inputs, amounts)
-    if ratios := proportions(recipes, inputs, masses):
-        balances.append(ratios)
+    balances += filter(None, [proportions(recipes, inputs, masses), workability(recipes, inputs, amounts, masses)])
     return Experience(
         kinds=tuple(kinds),
         recipes=recipes,

@@ -18,13 +18,14 @@ from pavekit.tables import as_table
 from pavekit.tables.units import convert, known_unit, split_unit
 
 Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
 Function = Callable[[Floats], Floats]
 MAX_LENGTH = 600
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _AMOUNT = re.compile(rf"([-+]?(?:{_NUMBER}|inf\b))\s*([^\d\s,.].*)?")
 _OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
-_SIGN = re.compile(r"(>=|<=|==|≥|≤|>|<|=)")
+_SIGN = re.compile(r"(>=|<=|=>|=<|==|≥|≤|>|<|=)")
 _SYMBOLS = str.maketrans("×·÷−–", "**/--")
 
 
@@ -174,7 +175,7 @@ class Names:
 
 
 def _compared(text: str, left: Expression, sign: str, right: Expression) -> Rule:
-    at_most, at_least = sign[0] in "<≤=", sign[0] in ">≥="
+    at_most, at_least = not {">", "≥"} & set(sign), not {"<", "≤"} & set(sign)
     if not left.uses:
         left, right, at_most, at_least = right, left, at_least, at_most
     limit = 0.0 if right.uses else float(right.value(np.zeros((1, 0)))[0])

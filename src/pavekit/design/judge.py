@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
 
 from pavekit.design.experience import UNSETTABLE
 from pavekit.design.expressions import Floats
 from pavekit.design.problem import Conditions, Need, Problem
 from pavekit.design.search import OUTSIDE
-from pavekit.model import Forecast, Validation
+from pavekit.model import Forecast
+from pavekit.model.model import Target
 from pavekit.model.requirements import chance_of_passing
 
 _SAMPLED_ROWS = 400
-_GAP_BETWEEN_STUDIES = 0.6  # of the domain's reach: how far a mix typically lies from every other study's
+_GAP_BETWEEN_STUDIES = 0.5  # of the domain's reach: a mix this far from every tested one errs as a new study's does
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,13 @@ class Judge:
     mixes the model has for each input.
 
     In a table of several studies, a search joins one study's cement to another's admixture, and the result is in
-    effect a new study. So for `invented` mixes the error between studies is added, in step with the same distance.
+    effect a new study. So the error between studies is added, in step with the same distance.
     """
 
-    def __init__(self, problem: Problem, held: dict[int, float], *, invented: bool = False, wary: bool = False) -> None:
-        self.problem, self.held, self.invented, model = problem, held, invented, problem.model
+    def __init__(self, problem: Problem, held: dict[int, float], *, wary: bool = False) -> None:
+        self.problem, self.held, model = problem, held, problem.model
         self.wariness = wary * (1 + 5 * len(model.inputs) / model.n_mixes)
-        self.between_studies = {name: _between_studies(each) for name, each in model.validation.items()}
+        self.between_studies = {each.name: _between_studies(each) for each in model.outputs}
         assumed = {k: value for k, value in held.items() if problem.kinds[k] in UNSETTABLE and k not in problem.limits}
         self.doubt = np.zeros(len(model.targets))
         if assumed:
@@ -71,7 +73,7 @@ class Judge:
             placements.append(problem.model.domain.place(X))
             said = problem.model.forecast(X, placements[-1])
             margin = np.hypot(1, placements[-1].gap * self.wariness)
-            novelty = np.minimum(placements[0].gap / _GAP_BETWEEN_STUDIES, 1) ** 2 * self.invented
+            novelty = np.minimum(placements[0].gap / _GAP_BETWEEN_STUDIES, 1)
             forecasts[at] = {
                 name: _widened(forecast, np.hypot(doubt, novelty * self.between_studies[name]), margin)
                 for (name, forecast), doubt in zip(said.items(), self.doubt, strict=True)
@@ -140,9 +142,10 @@ class Judge:
         return np.column_stack(columns or [-judgement.p_pass])
 
 
-def _between_studies(validation: Validation) -> float:
-    """What an unseen study adds to the error, as the scale of a forecast."""
-    return float(np.sqrt(max((validation.study_rmse or 0) ** 2 - validation.rmse**2, 0)))
+def _between_studies(target: Target) -> float:
+    """What an unseen study adds to the error, as the scale of a forecast with the same 90% interval."""
+    added = np.sqrt(max((target.validation.study_rmse or 0) ** 2 - target.validation.rmse**2, 0))
+    return float(added * ndtri(0.95) / stdtrit(target.calibration.freedom, 0.95))
 
 
 def _widened(forecast: Forecast, doubt: Floats | float, margin: Floats | float = 1.0) -> Forecast:

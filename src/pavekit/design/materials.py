@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pavekit.model import Input
 from pavekit.model.ratios import ingredient
 from pavekit.tables.names import words
-from pavekit.tables.units import quantity, split_unit
+from pavekit.tables.units import convert, quantity, split_unit
 
-CO2_SOURCE = "Inventory of Carbon and Energy v2.0, cradle to gate"
+CO2_SOURCE = "Inventory of Carbon and Energy v2.0, and EFCA for plasticisers; cradle to gate"
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,10 @@ class Material:
     recycled: bool = False
 
 
+PLASTICISER = Material("admixture", 1.1, 1.88, optional=True)
 # By what `ingredient` makes of a column, where the name says no more than that.
 _GENERAL = {
-    "admixture": Material("admixture", 1.1, optional=True),
+    "admixture": PLASTICISER,
     "addition": Material("addition", 2.5, optional=True),
     "cement": Material("cement", 3.15, 0.95),
     "water": Material("water", 1.0),
@@ -31,8 +32,9 @@ _GENERAL = {
     "coarse": Material("aggregate", 2.65, 0.005),
 }
 _PARTICULAR = {
-    r"admix|entrain|retarder|accelerator|\b(mrwr|wra|aea?)\b": _GENERAL["admixture"],
-    r"fly ?ash|ceniza|\bpfa\b": Material("fly ash", 2.3, 0.008, optional=True, recycled=True),
+    r"entrain|retarder|accelerator|viscosity|\b(aea?|vma)\b": Material("admixture", 1.1, optional=True),
+    r"admix|\b(mrwra?|wra)\b": PLASTICISER,
+    r"fly ?ash|ceniza|\bpfa\b|\bclass [cf]\b": Material("fly ash", 2.3, 0.008, optional=True, recycled=True),
     r"recycl|reclaim|\b(rca|rfa|rap|ra)\b": Material("recycled aggregate", 2.4, optional=True, recycled=True),
     r"(slag|escoria|ggbf?s|\bbfs\b)(?!.*(agg|sand))": Material("slag", 2.9, 0.083, optional=True, recycled=True),
     r"fume|micro ?silica|\bsf\b": Material("silica fume", 2.2, optional=True, recycled=True),
@@ -54,8 +56,35 @@ def _spoken(each: Input) -> str:
     return " ".join(words(split_unit(each.name)[0]))
 
 
+def per_volume(unit: str | None) -> tuple[str, str] | None:
+    """The two sides of a unit that gives an amount in a volume of mix.
+
+    >>> per_volume("L/m3"), per_volume("oz/cwt")
+    (('L', 'm3'), None)
+    """
+    amount, _, volume = (unit or "").partition("/")
+    return (amount, volume) if quantity(volume) == "volume" else None
+
+
+def kg_m3_in_one(each: Input) -> float | None:
+    """What one unit of a column weighs in a cubic metre of mix, where its unit says. Only liquids go by volume."""
+    if quantity(each.unit) == "density":
+        return float(convert(1.0, each.unit, "kg/m3"))
+    sides, material = per_volume(each.unit), material_of(each)
+    if sides and quantity(sides[0]) == "volume" and material and material.name in ("water", "admixture"):
+        return 1000 * material.gravity * float(convert(1.0, *sides))
+    return None
+
+
+def _is_batched(each: Input) -> bool:
+    """Its unit makes it an amount, although "Type I/II" reads like a choice and a ratio."""
+    return not each.categories and (quantity(each.unit) in ("density", "mass") or bool(per_volume(each.unit)))
+
+
 def is_ratio(each: Input) -> bool:
     """A share or a quotient, and not an amount of its own."""
+    if _is_batched(each):
+        return False
     named = _RATIO.search(_spoken(each)) or "/" in split_unit(each.name)[0]
     is_dosage = "/" in (each.unit or "") and quantity(each.unit) is None  # such as oz/cwt
     return bool(named) or is_dosage or is_percentage(each)
@@ -77,7 +106,13 @@ def _is_dose(each: Input) -> bool:
 
 def is_choice(each: Input) -> bool:
     """A number that names a product or a method, so that values between the tested ones may not exist."""
-    return bool(_CHOICE.search(_spoken(each)))
+    return bool(_CHOICE.search(_spoken(each))) and not _is_batched(each)
+
+
+def is_air_content(each: Input) -> bool:
+    return is_percentage(each) and bool(
+        re.fullmatch(r"(% )?((design|target|entrained) )?air( content)?", _spoken(each))
+    )
 
 
 def material_of(each: Input) -> Material | None:
@@ -89,6 +124,13 @@ def material_of(each: Input) -> Material | None:
         return _BITUMEN
     particular = (material for pattern, material in _PARTICULAR.items() if re.search(pattern, _spoken(each)))
     return next(particular, _GENERAL.get(ingredient(each) or ""))
+
+
+def may_have_a_cost(each: Input) -> bool:
+    """A material other than water, or an amount of one that is not known by name."""
+    if (material := material_of(each)) is None:
+        return _is_batched(each) or (each.unit is None and not is_ratio(each))
+    return material.name in ("additive", "admixture") or (material.name != "water" and not is_ratio(each))
 
 
 def water_ratio_basis(each: Input) -> str | None:

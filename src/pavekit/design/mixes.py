@@ -1,6 +1,5 @@
 """From a model and a brief to the mixes that meet it."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +7,15 @@ import pandas as pd
 
 from pavekit.design.candidates import read_candidates
 from pavekit.design.concrete import dryness
-from pavekit.design.expressions import Floats
+from pavekit.design.expressions import Codes, Floats
+from pavekit.design.fronts import along_front, spread_out
 from pavekit.design.judge import Judge
-from pavekit.design.problem import Problem, read_problem
+from pavekit.design.problem import Problem
+from pavekit.design.reading import read_problem
 from pavekit.design.relax import Relaxation, relaxations
 from pavekit.design.results import Terms, as_text, tabulate, terms_of
-from pavekit.design.search import OUTSIDE, along_front, search, spread_out
-from pavekit.design.space import Codes, Space
+from pavekit.design.search import OUTSIDE, search
+from pavekit.design.space import Space
 from pavekit.errors import InputError
 from pavekit.learn.splits import checked_seed
 from pavekit.model import Model
@@ -68,14 +69,14 @@ def design(
         return _choose(problem, candidates, count)
 
     space = Space(problem)
-    judge, wary = (Judge(problem, space.held, invented=True, wary=wary) for wary in (False, True))
+    judge, wary = (Judge(problem, space.held, wary=wary) for wary in (False, True))
     for attempt, (searcher, remark) in enumerate([(wary, ()), (judge, (_NO_MARGIN,))]):
         share = part(progress, 0.4 * attempt, 0.4 * attempt + 0.4)
         found = search(space, searcher.score, judge.n_costs, checked_seed(seed), progress=share)
         good = found.take(found.faults == 0)
         if len(good.recipes):
             best = good.recipes[_best(good.costs, space.points(good.recipes), count)]
-            warnings = (*remark, *_workability(problem, best))
+            warnings = (*remark, *_dryness(problem, best))
             return Design(_table(judge, best), terms_of(judge, searched=True, notes=space.notes, warnings=warnings))
     nearest = found.take(found.ranking()[:1])
     relax = relaxations(space, found, seed, part(progress, 0.8, 1))
@@ -83,8 +84,8 @@ def design(
     return Design(table[:0], terms, relax, table if nearest.faults[0] < OUTSIDE else None)
 
 
-def _workability(problem: Problem, recipes: Floats) -> tuple[str, ...]:
-    if any(re.search(r"(?i)slump|workab|vebe|flow|spread", need.limits.target) for need in problem.needs):
+def _dryness(problem: Problem, recipes: Floats) -> tuple[str, ...]:
+    if problem.requires_slump:
         return ()
     return dryness(recipes, problem.experience.recipes, problem.model.inputs, problem.experience.masses)
 

@@ -39,14 +39,14 @@ def relaxations(space: Space, found: Found, seed: int, progress: Progress) -> tu
     alone = [each for each in advice if each]
     closest = found.recipes[found.ranking()[:1]]
     if fault < OUTSIDE:
-        alone += _ease_confidence(Judge(problem, space.held, invented=True), closest)
+        alone += _ease_confidence(Judge(problem, space.held), closest)
     return tuple(alone or _blame(space, closest, fault))
 
 
 def _best(eased: Problem, cost: Callable[[Judge, Floats], Floats], seed: int) -> tuple[Judge, Floats] | None:
     """The recipe that meets the eased brief at the least `cost`."""
     space = Space(eased)
-    judge = Judge(replace(eased, goals=()), space.held, invented=True)
+    judge = Judge(replace(eased, goals=()), space.held)
     found = search(
         space, lambda recipes: (cost(judge, recipes)[:, None], judge.score(recipes)[1]), 1, seed, _GENERATIONS
     )
@@ -131,7 +131,7 @@ def _blame(space: Space, closest: Floats, fault: float) -> Iterator[Relaxation]:
         if not space.misses(closest).any():
             yield Relaxation("blanks", "A goal or a total needs an input that is blank. Give its value under [fixed].")
         return
-    judge = Judge(problem, space.held, invented=True)
+    judge = Judge(problem, space.held)
     if fault >= OUTSIDE:
         for at in judge.occasions:
             X = problem.model_inputs(closest, at)

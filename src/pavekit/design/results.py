@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pavekit.design.concrete import implied_water
 from pavekit.design.experience import UNSETTABLE
-from pavekit.design.expressions import Floats, Function
+from pavekit.design.expressions import Floats
 from pavekit.design.judge import Judge, Judgement
-from pavekit.design.materials import material_of
 from pavekit.design.problem import TOTALS, Conditions, Goal, Problem, conditions_text
 from pavekit.design.totals import PER_TONNE
 from pavekit.model import Validation
-from pavekit.model.inputs import Input, decode
+from pavekit.model.inputs import decode
+from pavekit.model.model import Target
 
 LEVEL = 0.9
 _STUDY_GAP = 1.25
@@ -29,7 +28,6 @@ class Field:
     """amount, choice, derived, condition, property, test result, quantity, total, prediction, chance or evidence."""
 
 
-_WATER = Field("water_kg_m3", "water, from its ratio (kg/m3)", "quantity")
 _ELSEWHERE = Field("p_pass_elsewhere", "chance with another laboratory's materials", "chance")
 _NEAREST = Field("nearest_tested", "nearest tested mix", "evidence")
 
@@ -45,6 +43,8 @@ class Terms:
     requirements: tuple[tuple[str, float], ...]
     """Each group that is judged together, and the confidence wanted of it."""
     limits: tuple[str, ...]
+    factors: tuple[tuple[str, str], ...]
+    """Each total's label, and the factors that it is worked out from."""
     relations: tuple[tuple[str, str], ...]
     """What every mix keeps to, by the name that `ignore` takes."""
     notes: tuple[str, ...]
@@ -60,8 +60,6 @@ def tabulate(judge: Judge, recipes: Floats, judgement: Judgement) -> pd.DataFram
         zip(problem.names.names[problem.width :], recipes.T[problem.width :], strict=True)
     )
     columns |= {goal.name: goal.formula.value(recipes) for goal in _written_goals(problem) if goal.formula}
-    if water := _water(problem):
-        columns[_WATER.name] = water(recipes)
     for at, forecasts in judgement.forecasts.items():
         for target in _targets_at(problem, at):
             name, (low, high) = target + conditions_text(problem, at), forecasts[target].interval(LEVEL)
@@ -97,9 +95,16 @@ def terms_of(judge: Judge, *, searched: bool, notes: tuple[str, ...] = (), warni
         goals=tuple(("minimise" if goal.sign > 0 else "maximise", goal.name) for goal in problem.goals),
         requirements=tuple((" and ".join(need.text for need in needs), wanted) for needs, wanted in judge.groups),
         limits=tuple(dict.fromkeys([*limits, *(rule.text for rule in problem.constraints)])),
+        factors=tuple((_title(problem, k), total.formula.text) for k, total in problem.totals.items()),
         relations=tuple(relations),
         notes=notes,
-        warnings=(*warnings, *_weak_targets(problem), *_assumptions(problem, held), *_unpriced(problem)),
+        warnings=(
+            *warnings,
+            *(f"Check for a misplaced decimal point. {slip}" for slip in problem.model.slips),
+            *_weak_targets(problem),
+            *_assumptions(problem, held),
+            *_unpriced(problem),
+        ),
     )
 
 
@@ -109,9 +114,8 @@ def as_text(mixes: pd.DataFrame, terms: Terms, advice: list[str]) -> str:
     return "\n".join([table, *advice, *terms.warnings])
 
 
-def _water(problem: Problem) -> Function | None:
-    taken = _WATER.name in (*problem.names.names, *problem.model.targets)
-    return None if taken else implied_water(problem.model.inputs, problem.experience.masses)
+def _title(problem: Problem, total: int) -> str:
+    return TOTALS[problem.names.names[total].removeprefix("total_")]
 
 
 def _differs_by_study(validation: Validation) -> bool:
@@ -129,13 +133,17 @@ def _nearest_tested(problem: Problem, recipes: Floats, judgement: Judgement) -> 
     found = {}
     for row in np.unique(judgement.nearest):
         results = zip(model.outputs, means.iloc[row], strict=True)
-        measured = (f"{y:.{4 + (y > 9999)}g} {each.unit or each.name}" for each, y in results if np.isfinite(y))
+        measured = (_result_text(each, y, len(model.outputs)) for each, y in results if np.isfinite(y))
         found[row] = f"row {model.origin.sheet_rows[row]}: {', '.join(measured)}"
     return [
         found[row]
         + conditions_text(problem, tuple((k, X[row, k]) for k in conditions if abs(X[row, k] - recipe[k]) > 0))
         for recipe, row in zip(recipes, judgement.nearest, strict=True)
     ]
+
+
+def _result_text(target: Target, value: float, n_targets: int) -> str:
+    return f"{target.name * (n_targets > 1)} {value:.{4 + (value > 9999)}g} {target.unit or ''}".strip()
 
 
 def _written_goals(problem: Problem) -> list[Goal]:
@@ -154,13 +162,11 @@ def _fields(judge: Judge) -> tuple[Field, ...]:
     fields = []
     for k, (name, label) in enumerate(zip(names.names, names.labels, strict=True)):
         if total := problem.totals.get(k):
-            title = TOTALS[name.removeprefix("total_")]
+            title = _title(problem, k)
             fields.append(Field(name, f"{title} ({total.basis})" if total.basis else title, "total"))
         else:
             fields.append(Field(name, label, problem.kinds[k] if k < problem.width else "quantity"))
     fields += [Field(goal.name, goal.name, "quantity") for goal in _written_goals(problem)]
-    if _water(problem):
-        fields.insert(problem.width, _WATER)
     for at in judge.occasions:
         suffix = conditions_text(problem, at)
         fields += [
@@ -213,16 +219,10 @@ def _unpriced(problem: Problem) -> list[str]:
         return {k}.union(*map(sources, problem.formulas[k].uses)) if k in problem.formulas else {k}
 
     names, masses, warnings = problem.names.names, problem.experience.masses, []
-    ingredients = [k for k in problem.of_kind("amount") if k in masses or _is_additive(problem.model.inputs[k])]
     for k in (k for k in problem.totals if "recycled" not in names[k]):
-        title, counted = TOTALS[names[k].removeprefix("total_")], sources(k)
+        title, counted = _title(problem, k), sources(k)
         if not masses:
             warnings.append(f"The {title} counts only {', '.join(names[j] for j in sorted(problem.formulas[k].uses))}.")
-        elif free := [names[j] for j in ingredients if j not in counted]:
+        elif free := [names[j] for j in problem.ingredients if j not in counted]:
             warnings.append(f"The {title} leaves out {', '.join(free)}, for which the brief gives no factor.")
     return warnings
-
-
-def _is_additive(each: Input) -> bool:
-    material = material_of(each)
-    return material is not None and material.name in ("additive", "admixture")

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.design.expressions import Floats
-from pavekit.design.space import Codes, Space
+from pavekit.design.expressions import Codes, Floats
+from pavekit.design.fronts import front, scaled, spread_out
+from pavekit.design.space import Space
 from pavekit.progress import Progress, silent
 
 Score = Callable[[Floats], tuple[Floats, Floats]]
@@ -20,9 +21,7 @@ Score = Callable[[Floats], tuple[Floats, Floats]]
 GENERATIONS = 40
 CHILDREN = 200
 MAX_STARTS = 600
-DISTINCT = 0.2  # of an amount's range
 OUTSIDE, BROKEN = 1e3, 1e6  # a fault of each kind is worse than any of the kinds before
-_FRONT_SPACING = 0.05  # of the front's extent
 _LEADERS = 16
 _SHORTLIST = 1500
 
@@ -92,48 +91,3 @@ def _children(space: Space, found: Found, rng: np.random.Generator) -> tuple[Flo
     share = (switched * rng.random(CHILDREN))[:, None]
     X[:, amounts] += share * (space.starts[make_ups][:, amounts] - X[:, amounts])
     return X, make_ups
-
-
-def spread_out(points: Floats, count: int, apart: float = DISTINCT) -> Codes:
-    """Up to `count` rows, taken in order and passing over any that is near one already taken."""
-    taken, left = list[int](), np.arange(len(points))
-    while len(left) and len(taken) < count:
-        taken.append(left[0])
-        left = left[1:][np.square(points[left[1:]] - points[left[0]]).sum(axis=1) >= apart**2]
-    return np.array(taken, dtype=np.intp)
-
-
-def front(costs: Floats) -> Codes:
-    """The rows that no other row beats on every cost, in order of the first.
-
-    >>> front(np.array([[2.0, 2], [1, 3], [3, 3], [3, 1]])).tolist()
-    [1, 0, 3]
-    """
-    taken, left = [], np.lexsort(costs.T[::-1])
-    if costs.shape[1] == 2:
-        second = costs[left, 1]
-        return left[second < np.minimum.accumulate(np.append(np.inf, second))[:-1]]
-    while len(left):
-        taken.append(left[0])
-        left = left[(costs[left] < costs[left[0]]).any(axis=1)]
-    return np.array(taken, dtype=np.intp)
-
-
-def along_front(costs: Floats, count: int) -> Codes:
-    """Up to `count` rows of the front: the best at each goal, then those that fill its widest gaps."""
-    rows = front(costs)
-    points = scaled(costs[rows])
-    taken = list(dict.fromkeys(points.argmin(axis=0).tolist()))[:count]
-    while len(taken) < min(count, len(rows)):
-        gaps = np.linalg.norm(points[:, None] - points[taken], axis=2).min(axis=1)
-        if gaps.max() < _FRONT_SPACING:
-            break
-        taken.append(int(gaps.argmax()))
-    return rows[sorted(taken)]
-
-
-def scaled(costs: Floats) -> Floats:
-    known = costs[np.isfinite(costs).all(axis=1)]
-    if not len(known):
-        return costs
-    return (costs - known.min(axis=0)) / np.where(np.ptp(known, axis=0) > 0, np.ptp(known, axis=0), 1.0)

@@ -7,14 +7,12 @@ Only the amounts move, so no fibre is proposed without a length, and no two addi
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pavekit.design.experience import UNSETTABLE
-from pavekit.design.expressions import Floats, Rule, column
+from pavekit.design.expressions import Codes, Floats, Rule, column
 from pavekit.design.materials import material_of
 from pavekit.design.problem import Problem
 
-Codes = NDArray[np.intp]
 _ENOUGH_COMPLETE = 8
 _CHOICE_DISTANCE = 0.35  # another category, beside 1 for an amount's whole range
 _STONE_WEIGHT = 0.15  # the same paste with more sand and less stone is hardly another mix

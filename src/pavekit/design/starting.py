@@ -8,8 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pavekit.design.experience import UNSETTABLE, Kind
+from pavekit.design.judge import Judge
 from pavekit.design.materials import CO2_SOURCE, is_percentage, material_of
-from pavekit.design.problem import Problem, read_problem
+from pavekit.design.problem import Problem
+from pavekit.design.reading import read_problem
+from pavekit.design.search import MAX_STARTS
 from pavekit.design.space import Space
 from pavekit.model import Input, Model
 from pavekit.specs.brief import Brief
@@ -61,7 +64,12 @@ def starting_brief(model: Model) -> Brief:
 def starting_text(model: Model) -> str:
     """The starting brief as TOML. What only the user can know, such as prices, is left in comments."""
     problem, described = read_problem(model, Brief()), settings(model)
-    sections = [_aims(problem, described), _fixed(described), _bounds(problem, described), *_factors(described)]
+    sections = [
+        _aims(problem, described),
+        _fixed(described),
+        _bounds(problem, described),
+        *_factors(described, _knows_co2(problem)),
+    ]
     relations = [f"{problem.names.names[k]} = {formula.text}" for k, formula in problem.formulas.items()]
     relations += [f"{balance.name}: {balance.text}" for balance in problem.balances]
     if relations:
@@ -99,10 +107,9 @@ def _toml(value: object) -> str:
 
 def _aims(problem: Problem, described: tuple[Setting, ...]) -> list[str]:
     model = problem.model
-    limits = [f"{name} >= {_example_limit(problem, name):g}" for name in model.targets]
+    limits = [f"{name} >= {limit:g}" for name, limit in _example_limits(problem).items()]
     recycled = [each.input.name for each in described if each.recycled]
     amounts = [each.input for each in described if each.kind == "amount"]
-    has_co2 = problem.experience.masses and any(each.co2_kg_per_kg for each in described)
     lines = [
         _comment(f"A brief for the model of {', '.join(model.targets)} from {model.origin.source}."),
         "version = 1",
@@ -114,8 +121,10 @@ def _aims(problem: Problem, described: tuple[Setting, ...]) -> list[str]:
         "confidence = 0.9  # the chance wanted that one test meets them all",
         "",
         '# Name "cost", "co2", "recycled", an input or a target. Two or three give a trade-off front.',
-        'minimise = ["co2"]' if has_co2 else '# minimise = ["cost"]',
+        'minimise = ["co2"]' if problem.experience.masses and _knows_co2(problem) else '# minimise = ["cost"]',
     ]
+    if any((each.input.unit or "").endswith("yd3") for each in described):
+        lines.append('per = "yd3"  # the volume of mix that cost and CO2 are for')
     if recycled:
         lines.append(f"# maximise = [{_quoted(recycled[0])}]")
     if amounts:
@@ -128,13 +137,13 @@ def _aims(problem: Problem, described: tuple[Setting, ...]) -> list[str]:
     return lines
 
 
-def _example_limit(problem: Problem, target: str) -> float:
-    """Low enough among the results under the usual conditions that a model of ordinary accuracy can promise it."""
-    sample, conditions = problem.model.sample, problem.of_kind("condition")
-    y = sample.Y[:, sample.targets.index(target)]
-    usual = (sample.X[:, conditions] == [problem.condition(k) for k in conditions]).all(axis=1) & np.isfinite(y)
-    middle = float(np.nanmedian(y[usual] if usual.any() else y))
-    return float(f"{max(middle - problem.model.validation[target].rmse, np.nanmin(y)):.2g}")
+def _example_limits(problem: Problem) -> dict[str, float]:
+    """Per target, what the model can promise of about half of the tested recipes."""
+    space = Space(problem)
+    recipes = problem.complete(space.starts[:: -(-len(space.starts) // MAX_STARTS)], keep_derived=True)
+    forecasts = Judge(problem, space.held)(recipes).forecasts[()]
+    least = dict(zip(problem.model.targets, np.nanmin(problem.model.sample.Y, axis=0), strict=True))
+    return {name: float(f"{max(np.median(said.quantile(0.1)), least[name]):.2g}") for name, said in forecasts.items()}
 
 
 def _fixed(described: tuple[Setting, ...]) -> list[str]:
@@ -160,18 +169,25 @@ def _bounds(problem: Problem, described: tuple[Setting, ...]) -> list[str]:
     return [*lines, "", "[steps]  # amounts are batched in multiples of these", *steps] if steps else lines
 
 
-def _factors(described: tuple[Setting, ...]) -> list[list[str]]:
+def _knows_co2(problem: Problem) -> bool:
+    """An amount of unknown name may be the cement. A total without it would steer a search to the most of it."""
+    materials = [material_of(problem.model.inputs[k]) for k in problem.ingredients]
+    has_cement = any(each and each.name == "cement" for each in materials)
+    return not problem.experience.masses or (has_cement and all(materials))
+
+
+def _factors(described: tuple[Setting, ...], knows_co2: bool) -> list[list[str]]:
     ingredients = [each for each in described if each.is_ingredient]
     prices = [f'# {_key(each.input.name)} = "0 per t"' for each in ingredients]
     prices = prices or [f"# {_key(each.input.name)} = 0  # for one unit of it" for each in described if each.step]
-    co2 = [
-        f'{"" if each.co2_kg_per_kg else "# "}{_key(each.input.name)} = "{each.co2_kg_per_kg or 0:g} per kg"'
-        for each in ingredients
-    ]
+    co2 = []
+    for each in ingredients:
+        is_used = each.co2_kg_per_kg and knows_co2
+        co2.append(f'{"" if is_used else "# "}{_key(each.input.name)} = "{each.co2_kg_per_kg or 0:g} per kg"')
     recycled = [each for each in ingredients if each.recycled]
     return [
         ["[price]", *prices],
-        [f"[co2]  # kg CO2e, from the {CO2_SOURCE}; use your suppliers' declarations", *co2] * bool(co2),
+        ["[co2]  # kg CO2e. Give every ingredient its supplier's figure.", f"# Source: {CO2_SOURCE}", *co2] * bool(co2),
         ["[recycled]  # the share of each that counts", *(f"{_key(each.input.name)} = 1" for each in recycled)]
         * bool(recycled),
     ]

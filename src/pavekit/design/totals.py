@@ -7,15 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from pavekit.design.expressions import Expression, Floats, Names, split_amount, weighted_sum
-from pavekit.design.materials import is_percentage
+from pavekit.design.materials import is_percentage, per_volume
 from pavekit.errors import InputError, unknown
 from pavekit.model import Input
 from pavekit.tables import category_key
-from pavekit.tables.units import convert, known_unit, quantity
+from pavekit.tables.units import convert, quantity
 
-PER_TONNE = "per t"
+_TONNE = "t"
+PER_TONNE = f"per {_TONNE}"
 _DEFINE_A_MASS = 'Under [define], work out its amount, such as fibre_kg = "cement * fibre_pct / 100", and use that.'
-_PER = re.compile(r"(?:[$€£]|kg ?co[2₂]e?|kg)?\s*(?:per\s+|/\s*)(.+)", re.IGNORECASE)
+_PER = re.compile(r"(?:[$€£]|usd|eur|gbp|kg ?co[2₂](?:[ -]?eq?)?|kg)?\s*(?:per\s+|/\s*)(.+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,13 @@ def category_code(each: Input, text: str, where: str) -> float:
 def priced(
     factors: Mapping[str, Mapping[str, str]],
     where: str,
+    per: str | None,
     names: Names,
     inputs: tuple[Input, ...],
     masses: Mapping[int, float],
 ) -> Total:
     """The sum of each amount times its factor. A category adds the amount listed for it."""
-    weights, tables, bases = dict[int, float](), dict[int, Floats](), set[str]()
+    weights, tables, bases, listed = dict[int, float](), dict[int, Floats](), dict[int, str](), []
     for name, factor in factors.items():
         k = names.position(name, where)
         if k in weights or k in tables:
@@ -50,20 +52,27 @@ def priced(
         elif list(factor) != [""]:
             raise InputError(f"{where}: {name!r} is a number, so it takes one factor and not a table.")
         else:
-            weights[k], basis = _weight(factor[""], name, k, where, names, inputs, masses)
-            bases.add(basis)
-    if {"per m³", PER_TONNE} <= bases:
+            weights[k], bases[k] = _weight(factor[""], name, k, where, names, inputs, masses)
+        listed.append(f"{names.names[k]} " + ", ".join(f"{key} {text}".strip() for key, text in factor.items()))
+
+    found = set(bases.values()) - {""}
+    if _TONNE in found and len(found) > 1:
         raise InputError(
             f"{where}: some ingredients are masses per m³ and some are percentages, so their factors do not add up. "
             + _DEFINE_A_MASS
         )
+    basis = "m3" if len(found) > 1 else max(found, default="")
+    if quantity(basis) == "volume":
+        basis = per or basis
+        weights = {k: weight * float(convert(1.0, basis, bases[k] or basis)) for k, weight in weights.items()}
     amounts = weighted_sum(weights)
 
     def value(recipes: Floats) -> Floats:
         listed = (table[np.nan_to_num(recipes[:, k], nan=-1).astype(int)] for k, table in tables.items())
         return sum(listed, start=amounts(recipes))
 
-    return Total(Expression(where, frozenset([*weights, *tables]), value), max(bases, default=""))
+    formula = Expression("; ".join(listed), frozenset([*weights, *tables]), value)
+    return Total(formula, basis and f"per {basis.replace('3', '³')}")
 
 
 def _by_category(each: Input, factor: Mapping[str, str], where: str) -> Floats:
@@ -86,28 +95,31 @@ def _by_category(each: Input, factor: Mapping[str, str], where: str) -> Floats:
 def _weight(
     text: str, name: str, k: int, where: str, names: Names, inputs: tuple[Input, ...], masses: Mapping[int, float]
 ) -> tuple[float, str]:
-    """The factor for one unit of the column, and the basis that this gives the total."""
-    value, unit = split_amount(text, f"{where} {name}")
+    """The factor for one unit of the column, and the volume or mass of mix that this makes the total for."""
+    value, unit = split_amount(text.lstrip("$€£ "), f"{where} {name}")
     if not np.isfinite(value):
         raise InputError(f"{where} {name}: {text} is not a number.")
     if names.stated_unit(name, where) not in (None, names.units[k]):
         raise InputError(f'{where}: write the unit of {name!r} after its factor, such as "120 per t".')
     own = names.units[k]
     kg_m3 = masses.get(k) or (float(convert(1.0, own, "kg/m3")) if quantity(own) == "density" else None)
+    amount, volume = per_volume(own) or (own, "")
     if not unit:
-        return value, "" if kg_m3 is None else "per m³" if kg_m3 == 1 else f"per {str(own).partition('/')[2]}"
+        return value, volume or ("" if kg_m3 is None else "m3" if kg_m3 == 1 else "yd3")
     per = _PER.fullmatch(unit)
-    if not per or quantity(known_unit(per[1])) != "mass":
+    if per and volume and quantity(per[1]) == quantity(amount) == "volume":
+        return value * float(convert(1.0, amount, per[1])), volume
+    if not per or quantity(per[1]) != "mass":
         raise InputError(
-            f'{where} {name}: the unit {unit!r} is not known. Write a factor like "120 per t" or "0.12/kg".'
+            f'{where} {name}: the unit {unit!r} is not known. Write it like "120 per t", "0.12/kg" or "110 per US ton".'
         )
     per_kg = value / float(convert(1.0, per[1], "kg"))
     if kg_m3 is not None:
-        return per_kg * kg_m3, "per m³"
+        return per_kg * kg_m3, "m3"
     if quantity(own) == "share" or (k < len(inputs) and is_percentage(inputs[k])):
         if re.search(r"\b(of|by|on)\b.*(bitum|binder|asphalt|cement|agg)", names.labels[k], re.IGNORECASE):
             raise InputError(f"{where} {name}: it is not a share of the whole mix. {_DEFINE_A_MASS}")
-        return per_kg * 10, PER_TONNE
+        return per_kg * 10, _TONNE
     raise InputError(
         f"{where} {name}: it is not known to be a mass per m³ or a percentage, so leave {unit!r} out and give the "
         "factor for one unit of it."
@@ -119,18 +131,17 @@ def recycled_share(
 ) -> Total:
     """In percent: of the mass of the ingredients, or the sum of the shares where these are percentages."""
     weights = {names.position(name, "recycled"): share for name, share in shares.items()}
+    listed = "; ".join(f"{names.names[k]} {share:g}" for k, share in weights.items())
     are_shares = [
         quantity(names.units[k]) == "share" or (k < len(inputs) and is_percentage(inputs[k])) for k in weights
     ]
     if all(are_shares):
-        return Total(Expression("recycled", frozenset(weights), weighted_sum(weights)), "%")
+        return Total(Expression(listed, frozenset(weights), weighted_sum(weights)), "%")
     if any(are_shares) or not masses:
         raise InputError(
             "recycled: list either masses per m³ or percentages. Under [define], a percentage can become a mass, "
             'such as rca_kg = "coarse * rca_pct / 100".'
         )
     part, whole = weighted_sum({k: share * masses.get(k, 1.0) for k, share in weights.items()}), weighted_sum(masses)
-    formula = Expression(
-        "recycled", frozenset([*weights, *masses]), lambda recipes: 100 * part(recipes) / whole(recipes)
-    )
+    formula = Expression(listed, frozenset([*weights, *masses]), lambda recipes: 100 * part(recipes) / whole(recipes))
     return Total(formula, "% by mass")

@@ -7,11 +7,13 @@ import pandas as pd
 
 from pavekit.design.candidates import read_candidates
 from pavekit.design.expressions import Floats
+from pavekit.design.fronts import DISTINCT
 from pavekit.design.judge import Judge
-from pavekit.design.problem import Problem, read_problem
+from pavekit.design.problem import Problem
+from pavekit.design.reading import read_problem
 from pavekit.design.relax import Relaxation, relaxations
 from pavekit.design.results import Terms, as_text, tabulate, terms_of
-from pavekit.design.search import DISTINCT, OUTSIDE, search
+from pavekit.design.search import OUTSIDE, search
 from pavekit.design.sheet import trial_sheet
 from pavekit.design.space import Space
 from pavekit.design.worth import Worth
@@ -81,7 +83,8 @@ def _search(problem: Problem, count: int, seed: int, progress: Progress) -> Tria
         if (limit := problem.limits.get(k)) and not limit.codes
     )
     if may_leave:
-        problem = replace(problem, balances=tuple(each for each in problem.balances if each.name != "proportions"))
+        kept = tuple(each for each in problem.balances if each.name not in ("proportions", "workability"))
+        problem = replace(problem, balances=kept)
     space = Space(problem, beyond_tested=True)
     worth = Worth(Judge(problem, space.held))
 

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pavekit.design.expressions import Floats
+from pavekit.design.expressions import Codes, Floats
+from pavekit.design.fronts import DISTINCT, front
 from pavekit.design.judge import Judge, Judgement
 from pavekit.design.problem import Conditions
 from pavekit.design.results import tabulate
-from pavekit.design.search import DISTINCT, front
-from pavekit.design.space import Codes
 
 _DRAWS = 32
 _TIE = 1e-9

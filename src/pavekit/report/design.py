@@ -84,6 +84,7 @@ def terms_blocks(terms: Terms) -> list[Block]:
     facts = [(verb.capitalize(), terms.label(name)) for verb, name in terms.goals]
     facts += [("Require", f"{text}, at {100 * confidence:g}% confidence") for text, confidence in terms.requirements]
     facts += [("Within", "; ".join(terms.limits))] * bool(terms.limits)
+    facts += [(f"Factors of {title}", listed) for title, listed in terms.factors]
     blocks: list[Block] = [Heading("The brief"), Facts(facts), *map(Text, terms.notes)]
     if terms.relations:
         caption = "Those that the brief does not define were learned from the tested mixes; ignore drops one by name."
@@ -108,7 +109,7 @@ def design_json(result: Design | Trials) -> dict[str, Any]:
 
 
 def _warnings(terms: Terms) -> list[Block]:
-    return [Verdict("Take care.", " ".join(terms.warnings), "warn")] if terms.warnings else []
+    return [Verdict("Take care.", "\n".join(terms.warnings), "warn")] if terms.warnings else []
 
 
 def _relax(relax: tuple[Relaxation, ...]) -> list[Block]:

@@ -3,6 +3,7 @@
 Names and units in it mean nothing until `pavekit.design` reads them against a model.
 """
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
@@ -21,11 +22,11 @@ def _listed(value: Any) -> Any:
 
 
 def _chance(value: Any) -> Any:
-    if isinstance(value, str) and value.strip().endswith("%"):
-        return float(value.strip()[:-1]) / 100
-    if isinstance(value, int | float) and not 0 < value < 1:
-        raise ValueError(f"write a chance between 0 and 1, such as 0.9, not {value:g}")
-    return value
+    text = str(value).strip()
+    with suppress(ValueError):
+        if 0 < (chance := float(text[:-1]) / 100 if text.endswith("%") else float(text)) < 1:
+            return chance
+    raise ValueError(f"write a chance between 0 and 1, such as 0.9, not {text}")
 
 
 def _amount(value: Any) -> Any:
@@ -34,7 +35,7 @@ def _amount(value: Any) -> Any:
     return value if isinstance(value, str) else repr(value)
 
 
-Chance = Annotated[float, BeforeValidator(_chance), Field(gt=0, lt=1)]
+Chance = Annotated[float, BeforeValidator(_chance)]
 Amount = Annotated[str, BeforeValidator(_amount)]
 """A number, a number with its unit, or a category. Only the model knows which, so all are kept as text."""
 Texts = Annotated[tuple[str, ...], BeforeValidator(_listed), Field(max_length=MAX_ENTRIES)]
@@ -52,9 +53,13 @@ class Require(Settings):
     """Conditions, such as the age, that differ from those in `fixed`."""
 
 
-Requirements = tuple[
-    Annotated[Require, BeforeValidator(lambda value: {"that": value} if isinstance(value, str) else value)], ...
-]
+def _requirement(value: Any) -> Any:
+    if isinstance(value, dict) and "that" not in map(str.lower, value):
+        raise ValueError('write it as text, like require = ["strength >= 40"]')
+    return {"that": value} if isinstance(value, str) else value
+
+
+Requirements = tuple[Annotated[Require, BeforeValidator(_requirement)], ...]
 
 
 class Brief(Settings):
@@ -85,6 +90,8 @@ class Brief(Settings):
     define: dict[str, Amount] = Field(default_factory=dict, max_length=MAX_ENTRIES)
     """Formulas for new quantities, or for inputs that follow from the others."""
     gravity: dict[str, Annotated[float, Field(gt=0, lt=25)]] = Field(default_factory=dict)
+    per: Literal["m3", "yd3"] | None = None
+    """The volume of mix that cost and CO₂ are for."""
     price: dict[str, Factor] = Field(default_factory=dict, validation_alias=AliasChoices("price", "prices", "cost"))
     co2: dict[str, Factor] = Field(default_factory=dict)
     recycled: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
