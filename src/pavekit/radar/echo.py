@@ -7,6 +7,7 @@ returns w - (1 - r) f w, and each interface below adds a delayed f f w. Times he
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pavekit.compiled import compiled
 from pavekit.radar.band import Floats, Spectra
@@ -28,12 +29,12 @@ FINE = 32
 FILM_STEP, FILM_STEPS = 0.02, 46
 """FILM is ωτ at the antenna's centre frequency, where 0.15 mm of water at 2 GHz is about 0.17."""
 
-PLAIN, SURFACE_BEND, INTERFACE_BEND, THROUGH, BACK = 0, 1, 2, 3, 3 + FILM_STEPS
+# Rows are numpy integers because numba compiles a function anew for each Python integer constant that it is passed.
+PLAIN, SURFACE_BEND, INTERFACE_BEND, THROUGH, BACK = np.array([0, 1, 2, 3, 3 + FILM_STEPS])
 """Rows of the table. The bends are how the surface's echo, and the first interface's, depart from the plate's in
 shape. From THROUGH and from BACK, by film thickness, is the pulse as it enters the mat and as it comes back out."""
-SPARE = PARAMETERS
+SPARE, LEFT = np.array([PARAMETERS, PARAMETERS + 3])
 """Rows of the workspace: the model's slope by each parameter, then three spare ones, then what the fit leaves."""
-LEFT = SPARE + 3
 
 
 class Window(NamedTuple):
@@ -92,20 +93,17 @@ def tabulate(calibration: Calibration) -> Pulses:
     return Pulses(fine(calibration.pulse * rows), fine(calibration.pulse * np.array(dulling)), window)
 
 
-@compiled
 def set_film(fits: Floats, film: Floats, window: Window) -> None:
     """Change the film in place, and the times with it, so that the echoes stay where they were."""
-    for trace, fit in enumerate(fits):
-        lag = (film[trace] - fit[FILM]) * window.period / (2 * np.pi)
-        lead = lag * (1 / max(fit[REFLECTION], 0.2) - 1)
-        fit[FILM], fit[TIME] = film[trace], min(max(fit[TIME] + lead, -window.period), window.period)
-        for at in (DELAY_1, DELAY_2):
-            if fit[at] > 0:
-                fit[at] = min(max(fit[at] - lead - 2 * lag, 0.2 * window.period), window.width)
+    lag = (film - fits[:, FILM]) * window.period / (2 * np.pi)
+    lead = lag * (1 / np.maximum(fits[:, REFLECTION], 0.2) - 1)
+    fits[:, FILM], fits[:, TIME] = film, np.clip(fits[:, TIME] + lead, -window.period, window.period)
+    delays = fits[:, DELAY_1 : DELAY_2 + 1 : 2]
+    delays[:] = (delays > 0) * np.clip(delays - (lead + 2 * lag)[:, None], 0.2 * window.period, window.width)
 
 
 @compiled
-def _read(table: Floats, window: Window, row: int, film: float, time: float, work: Floats) -> None:
+def _read(table: Floats, window: Window, row: np.int64, film: float, time: float, work: Floats) -> None:
     """Into the spare rows: the window's view of a pulse at `time`, and its slopes by that time and by the film."""
     thickness = min(int(film / FILM_STEP), FILM_STEPS - 2)
     place = (window.zero - window.before - time) * FINE
@@ -212,17 +210,32 @@ def _solve(normal: Floats, damping: float, count: int, system: Floats) -> None:
         system[k, PARAMETERS] /= system[k, k]
 
 
-@compiled
-def refine(traces: Floats, table: Floats, window: Window, fits: Floats, wet: bool, noise: float) -> None:
+def refine(traces: Floats, pulses: Pulses, fits: Floats, wet: bool, noise: float) -> None:
     """Levenberg-Marquardt from each row of `fits`, in place. An interface with no delay is absent."""
-    width, period = window.width, window.period
+    width, period = pulses.window.width, pulses.window.period
     low = np.array([-0.5, -period, 0, -0.9, 0.2 * period, -0.9, 0.2 * period])
     high = np.array([0.95, period, FILM_STEP * (FILM_STEPS - 1), 0.9, width, 0.9, width])
-    work, free = np.zeros((LEFT + 1, width)), np.zeros(PARAMETERS, np.int64)
-    normal, system = np.zeros((PARAMETERS, PARAMETERS)), np.zeros((PARAMETERS, PARAMETERS + 1))
-    gradient, trial = np.zeros(PARAMETERS), np.zeros(PARAMETERS)
+    # Room is made here, since numba takes longer to compile each way of making an array than the fit takes to run.
+    matrices = np.zeros((LEFT + 1, width)), np.zeros((PARAMETERS, PARAMETERS)), np.zeros((PARAMETERS, PARAMETERS + 1))
+    vectors = low, high, np.zeros(PARAMETERS), np.zeros(PARAMETERS)
+    _refine(traces, pulses.table, pulses.window, fits, wet, noise, matrices, vectors, np.zeros(PARAMETERS, np.int64))
+
+
+@compiled
+def _refine(
+    traces: Floats,
+    table: Floats,
+    window: Window,
+    fits: Floats,
+    wet: bool,
+    noise: float,
+    matrices: tuple[Floats, Floats, Floats],
+    vectors: tuple[Floats, Floats, Floats, Floats],
+    free: NDArray[np.int64],
+) -> None:
+    (work, normal, system), (low, high, gradient, trial) = matrices, vectors
     for trace in range(len(fits)):
-        seen, fit, count = traces[trace], fits[trace], 0
+        seen, fit, count = traces[trace], fits[trace], np.int64(0)
         for k in range(PARAMETERS):
             trial[k] = fit[k]
             if k < FILM or (wet if k == FILM else fit[k + k % 2] > 0):
@@ -259,25 +272,23 @@ def refine(traces: Floats, table: Floats, window: Window, fits: Floats, wet: boo
         fit[MISFIT], fit[VARIANCE] = best, system[REFLECTION, PARAMETERS]
 
 
-@compiled
-def propose(
-    traces: Floats, table: Floats, window: Window, fits: Floats, at: int, nearest: float, furthest: float
-) -> None:
+def propose(traces: Floats, pulses: Pulses, fits: Floats, at: int, nearest: float, furthest: float) -> None:
     """Add to each fit the interface, between two delays, that best explains what the fit leaves."""
-    work = np.zeros((LEFT + 1, window.width))
+    works = linearise(traces, pulses, fits)
+    works[fits[:, FILM] == 0, FILM] = 0
+    for a in range(at):  # orthonormal, so that a candidate is credited only with what they cannot do
+        row, earlier = works[:, a], works[:, :a]
+        row -= np.einsum("tb,tbi->ti", np.einsum("ti,tbi->tb", row, earlier), earlier)
+        row /= np.sqrt(np.einsum("ti,ti->t", row, row) + 1e-12)[:, None]
+    _try_delays(works, pulses.table, pulses.window, fits, at, nearest, furthest)
+
+
+@compiled
+def _try_delays(
+    works: Floats, table: Floats, window: Window, fits: Floats, at: int, nearest: float, furthest: float
+) -> None:
     for trace in range(len(fits)):
-        fit, best = fits[trace], -1.0
-        _evaluate(traces[trace], table, window, fit, work)
-        for a in range(at):  # orthonormal, so that a candidate is credited only with what they cannot do
-            _level(work, a)
-            for b in range(a):
-                overlap = _dot(work, a, b)
-                for i in range(window.width):
-                    work[a, i] -= overlap * work[b, i]
-            scale = 0.0 if a == FILM and fit[FILM] == 0 else 1 / np.sqrt(_dot(work, a, a) + 1e-12)
-            for i in range(window.width):
-                work[a, i] *= scale
-        delay = nearest
+        work, fit, best, delay = works[trace], fits[trace], -1.0, nearest
         while delay <= furthest:
             _read(table, window, BACK, fit[FILM], fit[TIME] + delay, work)
             _level(work, SPARE)
@@ -291,12 +302,15 @@ def propose(
             delay += 0.75
 
 
-@compiled
-def linearise(traces: Floats, table: Floats, window: Window, fits: Floats) -> Floats:
+def linearise(traces: Floats, pulses: Pulses, fits: Floats) -> Floats:
     """The workspace of each fit, with every row levelled."""
-    works = np.zeros((len(fits), LEFT + 1, window.width))
+    works = np.zeros((len(fits), LEFT + 1, pulses.window.width))
+    _evaluate_each(traces, pulses.table, pulses.window, fits, works)
+    works -= works.mean(axis=2, keepdims=True)
+    return works
+
+
+@compiled
+def _evaluate_each(traces: Floats, table: Floats, window: Window, fits: Floats, works: Floats) -> None:
     for trace in range(len(fits)):
         _evaluate(traces[trace], table, window, fits[trace], works[trace])
-        for row in range(PARAMETERS):
-            _level(works[trace], row)
-    return works

@@ -107,13 +107,13 @@ class _Search:
             self._attempt(taker, stuck, self.fits[giver, stuck])
 
     def _add_interface(self, dry: int, rows: Rows, step: int) -> None:
-        fits, table, window = self.fits, self.pulses.table, self.pulses.window
+        fits, window = self.fits, self.pulses.window
         # An interface close under the surface and a deep one are separate minima, so each gets a try.
         furthest = window.width - window.before + window.period
         for candidate in (dry, dry + 1):
             for limits in ((0.3 * window.period, 0.9 * window.period), (0.95 * window.period, furthest)):
                 start = fits[candidate - 2, rows]
-                echo.propose(self.seen[rows], table, window, start, STRENGTH_1 if dry == 2 else STRENGTH_2, *limits)
+                echo.propose(self.seen[rows], self.pulses, start, STRENGTH_1 if dry == 2 else STRENGTH_2, *limits)
                 self._attempt(candidate, rows, start)
         self.compare(dry, rows)
         for apart in (1, -1, 2, -2, 5, -5, 13, -13):  # a neighbour often knows the way out of a false minimum
@@ -130,14 +130,7 @@ class _Search:
     def _attempt(self, candidate: int, rows: Rows, start: Floats) -> None:
         if len(rows):
             echo.set_film(start, np.maximum(start[:, FILM], FIRST_FILM) * WET[candidate], self.pulses.window)
-            echo.refine(
-                self.seen[rows],
-                self.pulses.table,
-                self.pulses.window,
-                start,
-                bool(WET[candidate]),
-                np.sqrt(self._usual),
-            )
+            echo.refine(self.seen[rows], self.pulses, start, bool(WET[candidate]), np.sqrt(self._usual))
             better = self._score(start) < self._score(self.fits[candidate, rows])
             self.fits[candidate, rows[better]] = start[better]
 
@@ -153,8 +146,7 @@ def _dulled(seen: Floats, pulses: Pulses, noise: float) -> tuple[Pulses, float]:
         if not usable.any():
             break
         base, *moved = (
-            echo.linearise(seen[usable], table, pulses.window, found.fits[usable])
-            for table in (dulled.table, *(dulled.dulled(unit).table for unit in np.eye(3)))
+            echo.linearise(seen[usable], each, found.fits[usable]) for each in (dulled, *map(dulled.dulled, np.eye(3)))
         )
         own = np.delete(base[:, : echo.PARAMETERS], [] if all_wet else FILM, axis=1)
         effects = np.stack([base[:, echo.LEFT] - other[:, echo.LEFT] for other in moved], axis=2)
@@ -171,16 +163,24 @@ def _dulled(seen: Floats, pulses: Pulses, noise: float) -> tuple[Pulses, float]:
     return dulled, shared_sd
 
 
-@compiled
 def _cheapest_path(costs: Floats, change: float) -> NDArray[np.int64]:
     """Viterbi's algorithm: the candidate for each trace, where every change of candidate has a price."""
-    totals, path = costs.copy(), np.zeros(len(costs), np.int64)
-    for trace in range(1, len(costs)):
-        least = totals[trace - 1].min()
-        for k in range(costs.shape[1]):
-            totals[trace, k] += min(totals[trace - 1, k] - least, change) if np.isfinite(least) else 0.0
-    for trace in range(len(costs) - 1, -1, -1):
-        path[trace] = totals[trace].argmin()
-        if trace + 1 < len(costs) and totals[trace, path[trace + 1]] <= totals[trace, path[trace]] + change:
+    totals = costs.copy()
+    _add_up(totals, change)
+    path = totals.argmin(axis=1)
+    stays = (totals <= totals.min(axis=1, keepdims=True) + change).tolist()
+    for trace in reversed(range(len(path) - 1)):
+        if stays[trace][path[trace + 1]]:
             path[trace] = path[trace + 1]
     return path
+
+
+@compiled
+def _add_up(totals: Floats, change: float) -> None:
+    """Each cost becomes that of the cheapest path to it, less the cheapest of all up to the trace before."""
+    for trace in range(1, len(totals)):
+        least = np.inf
+        for k in range(totals.shape[1]):
+            least = min(least, totals[trace - 1, k])
+        for k in range(totals.shape[1]):
+            totals[trace, k] += min(totals[trace - 1, k] - least, change) if least < np.inf else 0.0

@@ -19,6 +19,8 @@ OVERSHOOT_M = 15.0
 END_M, THROUGH_END_M = 2.0, 5.0
 """A segment's ends are known only roughly, so the mat this far inside them may be the next one's: where the roller
 reverses, and where it drives through, steering for another sub-lane."""
+TURNING_M = 1.5
+"""This near a reversal, the fixes do not show which pass a trace belongs to."""
 NEARLY_ALL = 0.9
 SURE = 0.95
 """The chance that a visit was to its sub-lane and not to another, below which it is doubtful."""
@@ -167,7 +169,7 @@ def _crossings(
                 segment,
                 first + np.arange(inside[0], inside[-1] + 1),
                 (start, end),
-                (start + margins[0], end - margins[1]),
+                (max(start + margins[0], low + TURNING_M), min(end - margins[1], high - TURNING_M)),
                 bool(settled[segment : segment + 2].all()),
                 bool(not going_on or past_m > OVERSHOOT_M),
             )
