@@ -20,7 +20,7 @@ shapes = st.tuples(
 class Bench:
     """Random weights in the compiled loops, beside the plain NumPy network as the reference."""
 
-    def __init__(self, shape, precision, rows=13):
+    def __init__(self, shape, rows=13):
         n_inputs, hidden, n_outputs, activation = shape
         rng = np.random.default_rng(0)
         training = np.arange(rows + 4) < rows
@@ -28,8 +28,8 @@ class Bench:
             rng.normal(size=(rows + 4, n_inputs)), rng.normal(size=(rows + 4, n_outputs)), training, ~training
         )
         self.recipe, self.n = Recipe(tuple(hidden), activation), rows
-        self.space = space = Workspace(self.lesson, self.recipe, precision)
-        self.weights = space.first_weights(np.random.default_rng(0)).astype(precision)
+        self.space = space = Workspace(self.lesson, self.recipe)
+        self.weights = space.first_weights(np.random.default_rng(0)).astype(np.float32)
         self.arguments = space.plan, space.curve, self.weights, space.signal
         self.Y = self.lesson.targets[:, :rows].ravel()
         loops.forward(*self.arguments)
@@ -47,37 +47,36 @@ class Bench:
 
 @given(shapes)
 def test_jacobian_agrees_with_finite_differences(shape):
-    bench = Bench(shape, np.float64)
-    J = np.empty((len(bench.weights), len(bench.Y)))
-    loops.jacobian(*bench.arguments, bench.n, bench.space.delta, J)
-    np.testing.assert_allclose(J, bench.differences(bench.outputs), atol=1e-7)
+    bench = Bench(shape)
+    J = np.empty((len(bench.weights), len(bench.Y)), np.float32)
+    loops.jacobian(*bench.arguments, bench.n, bench.space.delta, False, J)
+    np.testing.assert_allclose(J, bench.differences(bench.outputs), atol=2e-5, rtol=1e-4)
 
 
 @given(shapes)
 def test_gradient_agrees_with_finite_differences(shape):
-    bench = Bench(shape, np.float32)
+    bench = Bench(shape)
     slope = np.empty_like(bench.weights)
     loops.gradient(*bench.arguments, bench.space.targets, bench.n, bench.space.delta, slope)
     expected = bench.differences(lambda weights: np.mean((bench.outputs(weights) - bench.Y) ** 2) / 2)
     np.testing.assert_allclose(slope, expected, atol=2e-5, rtol=1e-4)
 
 
-@pytest.mark.parametrize(("precision", "tolerance"), [(np.float64, 1e-11), (np.float32, 1e-6)])
 @pytest.mark.parametrize("activation", ["tanh", "logistic", "bipolar"])
-def test_sigmoids_match_their_definitions(activation, precision, tolerance):
-    z = np.array([-1e30, *np.linspace(-60, 60, 2001), 1e30], precision)
-    space = Bench((1, [1], 1, activation), precision, rows=len(z)).space
+def test_sigmoids_match_their_definitions(activation):
+    z = np.array([-1e30, *np.linspace(-60, 60, 2001), 1e30], np.float32)
+    space = Bench((1, [1], 1, activation), rows=len(z)).space
     space.signal[0, : len(z)] = z
-    loops.forward(space.plan, space.curve, np.array([1, 0, 1, 0], precision), space.signal)
+    loops.forward(space.plan, space.curve, np.array([1, 0, 1, 0], np.float32), space.signal)
     logistic = 1 / (1 + np.exp(-z.astype(float).clip(-500, 500)))
     expected = {"tanh": np.tanh(z.astype(float)), "logistic": logistic, "bipolar": 2 * logistic - 1}[activation]
-    np.testing.assert_allclose(space.signal[4, : len(z)], expected, atol=tolerance, rtol=0)
+    np.testing.assert_allclose(space.signal[4, : len(z)], expected, atol=1e-6, rtol=0)
 
 
-@pytest.mark.parametrize("hidden", [[2], [9, 3]], ids=["fewer weights than errors", "more"])
+@pytest.mark.parametrize("hidden", [[2], [9], [9, 3]], ids=["fewer weights than errors", "more", "more, in layers"])
 def test_steps_are_those_of_the_textbook(hidden):
-    bench = Bench((3, hidden, 2, "tanh"), np.float64)
-    weights, mu = bench.weights.copy(), 1e-3
+    bench = Bench((3, hidden, 2, "tanh"))
+    weights, mu = bench.weights.astype(float), 1e-3
     for _ in range(3):
         bench.weights = weights
         J, errors = bench.differences(bench.outputs), bench.Y - bench.outputs(weights)

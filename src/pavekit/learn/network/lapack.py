@@ -1,4 +1,4 @@
-"""Two of SciPy's linear algebra routines, for compiled loops. Numba's own do not exploit symmetry, and compile slowly.
+"""SciPy's linear algebra, for compiled loops. Numba's own do not exploit symmetry, and compile slowly.
 
 Fortran takes every argument by address, so sizes and flags are first written to the scratch array `call`. It also
 reads arrays by column, so its lower triangle is our upper one.
@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 
 from pavekit.compiled import compiled
 
-Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Call = NDArray[np.int32]
-_PLAIN, _TRANSPOSED, _LOWER = b"NTL"
 
 
 def _link(library: str, name: str, n_arguments: int) -> Callable[..., None]:
@@ -27,28 +26,31 @@ def _link(library: str, name: str, n_arguments: int) -> Callable[..., None]:
     return function
 
 
-_dsyrk, _dposv = _link("blas", "dsyrk", 10), _link("lapack", "dposv", 8)
+_ssyrk, _strsv, _spotrf = _link("blas", "ssyrk", 10), _link("blas", "strsv", 8), _link("lapack", "spotrf", 5)
+# Byte offsets in `call`. The constants are set once, and the last three by each call.
+_ZERO, _ONE, _STRIDE, _PLAIN, _TRANSPOSED, _LOWER, _SIZE, _OTHER, _WIDTH = range(0, 36, 4)
 
 
 def new_call() -> Call:
-    """Starts with the doubles 1 and 0, which scale a product and what it replaces."""
-    return np.array([1.0, 0, 0, 0, 0]).view(np.int32)
+    return np.array([*np.array([0, 1], np.float32).view(np.int32), 1, *b"NTL", 0, 0, 0], np.int32)
 
 
 @compiled
-def gram(call: Call, A: Floats, out: Floats) -> None:
-    """The upper triangle of A Aᵀ or, if `out` is not of that size, of AᵀA."""
-    by_rows = len(out) == len(A)
-    call[4], call[5], call[6] = _LOWER, _TRANSPOSED if by_rows else _PLAIN, len(out)
-    call[7], call[8] = A.shape[1] if by_rows else len(A), A.shape[1]
-    at = np.intp(call.ctypes.data)
-    _dsyrk(at + 16, at + 20, at + 24, at + 28, at, A.ctypes.data, at + 32, at + 8, out.ctypes.data, at + 24)
+def gram(call: Call, A: Singles, start: int, end: int, by_rows: bool, add: bool, out: Singles) -> None:
+    """For B = A[start:end], the upper triangle of B Bᵀ (`by_rows`) or of BᵀB replaces that of `out`, or adds to it."""
+    width = A.shape[1]
+    call[_SIZE // 4], call[_OTHER // 4], call[_WIDTH // 4] = len(out), width if by_rows else end - start, width
+    at, B = np.intp(call.ctypes.data), np.intp(A.ctypes.data) + 4 * start * width
+    form, kept = at + (_TRANSPOSED if by_rows else _PLAIN), at + (_ONE if add else _ZERO)
+    _ssyrk(at + _LOWER, form, at + _SIZE, at + _OTHER, at + _ONE, B, at + _WIDTH, kept, out.ctypes.data, at + _SIZE)
 
 
 @compiled
-def solve(call: Call, A: Floats, b: Floats) -> bool:
+def solve(call: Call, A: Singles, b: Singles) -> bool:
     """Replace b by A⁻¹ b, from the upper triangle of A, which is overwritten. False if A is not positive definite."""
-    call[4], call[5], call[6] = _LOWER, len(A), 1
-    at = np.intp(call.ctypes.data)
-    _dposv(at + 16, at + 20, at + 24, A.ctypes.data, at + 20, b.ctypes.data, at + 20, at + 28)
-    return call[7] == 0
+    call[_SIZE // 4] = len(A)
+    at, factor = np.intp(call.ctypes.data), A.ctypes.data
+    _spotrf(at + _LOWER, at + _SIZE, factor, at + _SIZE, at + _OTHER)
+    for form in (at + _PLAIN, at + _TRANSPOSED):
+        _strsv(at + _LOWER, form, at + _PLAIN, at + _SIZE, factor, at + _SIZE, b.ctypes.data, at + _STRIDE)
+    return call[_OTHER // 4] == 0

@@ -1,4 +1,4 @@
-"""The compiled arithmetic of training.
+"""The compiled arithmetic of training, in single precision.
 
 `signal` has a row per unit and a column per table row, with the n training rows first. Each layer's units are
 followed by a row of ones, which carries the next layer's biases. `delta` has the same rows, and is 0 past column n.
@@ -6,35 +6,37 @@ followed by a row of ones, which carries the next layer's biases. `delta` has th
 Indices are unsigned where it matters, as numba tests signed ones for counting from the end.
 """
 
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
-from numba import uint64
+from numba import njit, uint64
 from numpy.typing import NDArray
 
 from pavekit.compiled import compiled
-from pavekit.learn.network.lapack import Call, gram, solve
+from pavekit.learn.network.lapack import Call, Singles, gram, solve
 
-Floats = NDArray[Any]  # double precision for Levenberg-Marquardt, and single for gradients
 Plan = NDArray[np.int64]
-Marquardt = tuple[Call, Floats, Floats, Floats, Floats, Floats]
+Marquardt = tuple[Call, Singles, Singles, Singles, Singles, Singles, Singles]
+real = np.float32  # a bare constant would promote single precision to double
 WIDTH, UNIT, WEIGHT = range(3)
 # Typed, since numba compiles a function anew for each plain literal that it is called with.
 _FORWARDS, _BACKWARDS, _FIRST = cast(list[int], list(np.array([0, 1, 0], np.int64)))
+# For steps with one caller: numba would otherwise optimise all that they call once more.
+_inlined = njit(inline="always")
 # MATLAB's defaults for trainlm.
 MU, MU_DECREASE, MU_INCREASE, MU_MAX, MIN_GRADIENT = 1e-3, 0.1, 10.0, 1e10, 1e-7
 _MU_MIN = 1e-20  # a damping that had underflowed to 0 could never rise again
 
 
 @compiled
-def _spread(plan: Plan, layer: int, weights: Floats, rows: Floats, backwards: int) -> None:
+def _spread(plan: Plan, layer: int, weights: Singles, rows: Singles, backwards: int) -> None:
     """Multiply one layer's rows by the weights into `layer`: from the layer below or, backwards, to it.
 
     Four rows at a time, which is two to five times as fast as BLAS on matrices this thin.
     """
     source, target, fan_in = layer - 1 + backwards, layer - backwards, plan[layer - 1, WIDTH] + 1
     n_sources, first_source, first_target = plan[source, WIDTH], plan[source, UNIT], plan[target, UNIT]
-    down, across, zero = 1 if backwards else fan_in, fan_in if backwards else 1, rows.dtype.type(0)
+    down, across, zero = 1 if backwards else fan_in, fan_in if backwards else 1, real(0)
     for unit in range(plan[target, WIDTH]):
         bias = zero if backwards else weights[plan[layer, WEIGHT] + unit * fan_in + fan_in - 1]
         for i in range(rows.shape[1]):
@@ -51,8 +53,7 @@ def _spread(plan: Plan, layer: int, weights: Floats, rows: Floats, backwards: in
 
 
 @compiled
-def forward(plan: Plan, curve: Floats, weights: Floats, signal: Floats) -> None:
-    real = signal.dtype.type  # a bare constant would promote single precision to double
+def forward(plan: Plan, curve: Singles, weights: Singles, signal: Singles) -> None:
     offset, gain, eighth, limit = curve[0], curve[1], curve[2] / real(8), real(2.5)
     for layer in range(1, len(plan)):
         _spread(plan, layer, weights, signal, _FORWARDS)
@@ -63,7 +64,7 @@ def forward(plan: Plan, curve: Floats, weights: Floats, signal: Floats) -> None:
                     signal[row, i] = signal[row, i] if signal[row, i] > real(0) else real(0)
                 continue
             for i in range(signal.shape[1]):
-                # tanh to 1e-12, in a form that vectorises: a Padé approximant of exp(z / 4), squared three times.
+                # tanh, in a form that vectorises: a Padé approximant of exp(z / 4), squared three times.
                 u = signal[row, i] * eighth
                 u = limit if u > limit else -limit if u < -limit else u
                 square = u * u
@@ -76,10 +77,10 @@ def forward(plan: Plan, curve: Floats, weights: Floats, signal: Floats) -> None:
 
 
 @compiled
-def _backward(plan: Plan, curve: Floats, weights: Floats, signal: Floats, delta: Floats) -> None:
+def _backward(plan: Plan, curve: Singles, weights: Singles, signal: Singles, delta: Singles) -> None:
     """Carry the output layer's rows of `delta` back to every hidden neuron's sum."""
     offset, gain, slope = curve[0], curve[1], curve[2]
-    peak, bend, real = gain * slope, slope / gain, signal.dtype.type
+    peak, bend = gain * slope, slope / gain
     for layer in range(len(plan) - 2, 0, -1):
         _spread(plan, layer + 1, weights, delta, _BACKWARDS)
         for unit in range(plan[layer, WIDTH]):
@@ -90,7 +91,7 @@ def _backward(plan: Plan, curve: Floats, weights: Floats, signal: Floats, delta:
 
 
 @compiled
-def _squared_error(plan: Plan, signal: Floats, Y: Floats, start: int, end: int) -> float:
+def _squared_error(plan: Plan, signal: Singles, Y: Singles, start: int, end: int) -> float:
     total = 0.0
     for output in range(len(Y)):
         row = uint64(plan[-1, UNIT] + output)
@@ -100,12 +101,12 @@ def _squared_error(plan: Plan, signal: Floats, Y: Floats, start: int, end: int) 
     return total
 
 
-@compiled
+@_inlined
 def gradient(
-    plan: Plan, curve: Floats, weights: Floats, signal: Floats, Y: Floats, n: int, delta: Floats, out: Floats
+    plan: Plan, curve: Singles, weights: Singles, signal: Singles, Y: Singles, n: int, delta: Singles, out: Singles
 ) -> None:
     """Of half the mean squared error on the training rows, after `forward`."""
-    share = signal.dtype.type(1 / (n * len(Y)))
+    share = real(1 / (n * len(Y)))
     for output in range(len(Y)):
         row = uint64(plan[-1, UNIT] + output)
         for i in range(n):
@@ -118,7 +119,7 @@ def gradient(
             a, b, c, d = uint64(first + ka), uint64(first + kb), uint64(first + kc), uint64(first + kd)
             for unit in range(plan[layer, WIDTH]):
                 at, row = plan[layer, WEIGHT] + unit * fan_in, uint64(plan[layer, UNIT] + unit)
-                sa = sb = sc = sd = signal.dtype.type(0)
+                sa = sb = sc = sd = real(0)
                 for i in range(delta.shape[1]):
                     blame = delta[row, i]
                     sa, sb = sa + blame * signal[a, i], sb + blame * signal[b, i]
@@ -126,9 +127,14 @@ def gradient(
                 out[at + ka], out[at + kb], out[at + kc], out[at + kd] = sa, sb, sc, sd
 
 
-@compiled
-def jacobian(plan: Plan, curve: Floats, weights: Floats, signal: Floats, n: int, delta: Floats, out: Floats) -> None:
-    """After `forward`: out[weight, output × n + training row] is the derivative of that output."""
+@_inlined
+def jacobian(
+    plan: Plan, curve: Singles, weights: Singles, signal: Singles, n: int, delta: Singles, compact: bool, out: Singles
+) -> None:
+    """After `forward`: out[weight, output × n + training row] is the derivative of that output.
+
+    `compact` keeps only the biases of the first layer. Its other weights' rows are those times an input.
+    """
     for output in range(plan[-1, WIDTH]):
         for other in range(plan[-1, WIDTH]):
             for i in range(n):
@@ -136,43 +142,67 @@ def jacobian(plan: Plan, curve: Floats, weights: Floats, signal: Floats, n: int,
         _backward(plan, curve, weights, signal, delta)
         weight = uint64(0)
         for layer in range(1, len(plan)):
-            first = uint64(plan[layer, UNIT])
-            for unit in range(first, first + uint64(plan[layer, WIDTH])):
-                for source in range(uint64(plan[layer - 1, UNIT]), first):
+            first = plan[layer, UNIT]
+            for unit in range(first, first + plan[layer, WIDTH]):
+                for source in range(first - 1 if compact and layer == 1 else plan[layer - 1, UNIT], first):
                     for i in range(n):
-                        out[weight, uint64(output * n + i)] = delta[unit, i] * signal[source, i]
+                        out[weight, uint64(output * n + i)] = delta[uint64(unit), i] * signal[uint64(source), i]
                     weight += uint64(1)
 
 
 @compiled
+def _weigh_errors(plan: Plan, signal: Singles, n: int, J: Singles, errors: Singles, out: Singles) -> None:
+    """The whole Jacobian times `errors`, from one that may be compact."""
+    compact, weight = len(J) < len(out), 0
+    for row in range(len(J)):
+        first = plan[1, UNIT] - 1  # the inputs' row of ones
+        for source in range(0 if compact and row < plan[1, WIDTH] else first, first + 1):
+            total = real(0)
+            for start in range(0, len(errors), n):
+                for i in range(n):
+                    total += J[row, uint64(start + i)] * errors[uint64(start + i)] * signal[uint64(source), i]
+            out[weight] = total
+            weight += 1
+
+
+@_inlined
 def _marquardt_step(
     plan: Plan,
-    curve: Floats,
-    state: Floats,
-    signal: Floats,
-    Y: Floats,
+    curve: Singles,
+    state: Singles,
+    signal: Singles,
+    Y: Singles,
     n: int,
-    delta: Floats,
+    delta: Singles,
     work: Marquardt,
     mu: float,
 ) -> float:
-    """Raise the damping until a step lowers the error. Returns the next damping, or infinity when done."""
-    call, J, squares, damped, errors, solution = work
-    weights, previous, downhill = state[0], state[2], state[3]
-    error, steepness = _squared_error(plan, signal, Y, _FIRST, n), 0.0
+    """Raise the damping until a step lowers the error. Returns the next damping, or infinity when done.
+
+    The step is (J Jᵀ + μI)⁻¹ J e. With more weights than errors, J (JᵀJ + μI)⁻¹ e is the same step from a smaller
+    system, and the first layer's share of JᵀJ is that of its biases times `overlap`, the inputs' own products.
+    """
+    call, J, overlap, squares, damped, errors, solution = work
+    weights, previous, downhill, step = state[0], state[2], state[3], state[4]
+    error, steepness, dual = _squared_error(plan, signal, Y, _FIRST, n), 0.0, len(overlap) > 0
     for output in range(len(Y)):
         for i in range(n):
             errors[output * n + i] = Y[output, i] - signal[plan[-1, UNIT] + output, i]
-    jacobian(plan, curve, weights, signal, n, delta, J)
-    for k in range(len(J)):
-        previous[k], downhill[k] = weights[k], _dot(J[k], errors)
+    jacobian(plan, curve, weights, signal, n, delta, dual, J)
+    _weigh_errors(plan, signal, n, J, errors, downhill)
+    for k in range(len(weights)):
+        previous[k] = weights[k]
         steepness += downhill[k] * downhill[k]
     if 2 / len(errors) * np.sqrt(steepness) < MIN_GRADIENT:
         return np.inf
 
-    # With more weights than errors, J (JᵀJ + μI)⁻¹ e is the same step from a smaller system.
-    dual = len(squares) < len(J)
-    gram(call, J, squares)
+    biases = plan[1, WIDTH] if dual else 0
+    if dual:
+        gram(call, J, _FIRST, biases, not dual, not dual, squares)
+    for row in range(len(overlap)):
+        for column in range(uint64(row), uint64(len(overlap))):
+            squares[row, column] *= overlap[row, column]
+    gram(call, J, biases, len(J), not dual, dual, squares)
     while mu <= MU_MAX:
         for row in range(len(squares)):
             for column in range(uint64(row), uint64(len(squares))):
@@ -180,8 +210,10 @@ def _marquardt_step(
             damped[row, row] += mu * len(errors)  # the loss is a mean, so damping means the same for any table
             solution[row] = errors[row] if dual else downhill[row]
         if solve(call, damped, solution):
-            for k in range(len(J)):
-                weights[k] = previous[k] + (_dot(J[k], solution) if dual else solution[k])
+            if dual:
+                _weigh_errors(plan, signal, n, J, solution, step)
+            for k in range(len(weights)):
+                weights[k] = previous[k] + (step[k] if dual else solution[k])
             forward(plan, curve, weights, signal)
             if _squared_error(plan, signal, Y, _FIRST, n) < error:
                 return mu * MU_DECREASE if mu > _MU_MIN else mu
@@ -190,22 +222,14 @@ def _marquardt_step(
 
 
 @compiled
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@compiled
 def train(
     plan: Plan,
-    curve: Floats,
-    state: Floats,
-    signal: Floats,
-    Y: Floats,
+    curve: Singles,
+    state: Singles,
+    signal: Singles,
+    Y: Singles,
     n: int,
-    delta: Floats,
+    delta: Singles,
     marquardt: Marquardt | None,
     descent: tuple[float, bool] | None,
     max_iter: int,

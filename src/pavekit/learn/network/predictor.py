@@ -31,9 +31,11 @@ class Network:
         vectors = self.x_centre, self.x_gain, self.y_centre, self.y_scale
         if self.activation not in ACTIVATIONS or not self.layers:
             raise ValueError("a network needs a known activation and at least one layer")
-        for arrays, dimensions in (vectors, 1), (self.layers, 2):
-            if not all(isinstance(a, np.ndarray) and a.ndim == dimensions and np.isfinite(a).all() for a in arrays):
-                raise ValueError("a network's arrays must be finite, and of the right shape")
+        shapes = [getattr(array, "ndim", None) for array in (*vectors, *self.layers)]
+        if shapes != [1] * 4 + [2] * len(self.layers):
+            raise ValueError("a network's arrays must be of the right shape")
+        if not np.isfinite(np.concatenate([*vectors, *self.layers], axis=None)).all():
+            raise ValueError("a network's arrays must be finite")
         given = [len(self.x_centre), len(self.x_gain), *(len(layer) for layer in self.layers), len(self.y_scale)]
         taken = [len(self.x_gain), *(layer.shape[1] - 1 for layer in self.layers), *[len(self.y_centre)] * 2]
         if given != taken:

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pavekit.errors import InputError, unknown
 from pavekit.learn.network import loops
-from pavekit.learn.network.lapack import new_call
+from pavekit.learn.network.lapack import Singles, new_call
 from pavekit.learn.network.predictor import ACTIVATIONS, Network
 from pavekit.learn.parallel import one_blas_thread, stop_flag
 
 Floats = NDArray[np.float64]
 Seed = int | Sequence[int]
 SOLVERS = ("lm", "adam", "descent")
-MAX_JACOBIAN_CELLS = 10**8  # 800 MB
+MAX_JACOBIAN_CELLS = 10**8  # 400 MB
+_DUAL_FROM = 0.8  # weights per error, past which the system of a row per error is the quicker
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ class Lesson:
     y_scale: Floats
 
     def using(self, columns: Sequence[int]) -> "Lesson":
-        return replace(self, x_gain=self.x_gain * np.isin(np.arange(len(self.x_gain)), columns))
+        x_gain = np.zeros_like(self.x_gain)
+        x_gain[list(columns)] = self.x_gain[list(columns)]
+        return replace(self, x_gain=x_gain)
 
 
 @dataclass(frozen=True)
@@ -78,54 +82,57 @@ def _centre_and_scale(values: Floats) -> tuple[Floats, Floats]:
 class Workspace:
     """The arrays that the compiled loops work in, for one shape of network on one lesson."""
 
-    def __init__(self, lesson: Lesson, recipe: Recipe, precision: type[np.floating]) -> None:
+    def __init__(self, lesson: Lesson, recipe: Recipe) -> None:
         self.used = np.flatnonzero(lesson.x_gain)
-        self.widths = widths = np.array([len(self.used), *recipe.hidden, len(lesson.targets)])
-        self.sizes = widths[1:] * (widths[:-1] + 1)
-        self.plan = np.zeros((len(widths), 3), np.int64)
-        self.plan[:, loops.WIDTH] = widths
-        self.plan[1:, loops.UNIT], self.plan[2:, loops.WEIGHT] = np.cumsum(widths[:-1] + 1), np.cumsum(self.sizes[:-1])
-        self.curve = np.array(ACTIVATIONS[recipe.activation], precision)
-        self.targets, self.n_training = lesson.targets.astype(precision), lesson.n_training
-        n_units, n_rows = widths.sum() + len(widths), lesson.inputs.shape[1]
-        self.signal, self.delta = _aligned(n_units, n_rows, precision), _aligned(n_units, self.n_training, precision)
+        self.widths = widths = [len(self.used), *recipe.hidden, len(lesson.targets)]
+        self.sizes = [width * (below + 1) for below, width in pairwise(widths)]
+        *first_units, n_units = accumulate((width + 1 for width in widths), initial=0)
+        *self.first_weight, self.n_weights = accumulate(self.sizes, initial=0)
+        self.plan = np.array(list(zip(widths, first_units, [0, *self.first_weight], strict=True)), np.int64)
+        self.curve = np.array(ACTIVATIONS[recipe.activation], np.float32)
+        self.targets, self.n_training = lesson.targets.astype(np.float32), lesson.n_training
+        n_rows = lesson.inputs.shape[1]
+        self.signal, self.delta = _aligned(n_units, n_rows), _aligned(n_units, self.n_training)
         self.signal[: len(self.used), :n_rows] = lesson.inputs[self.used]
-        self.signal[self.plan[:, loops.UNIT] + widths] = 1
+        self.signal[[first + width for first, width in zip(first_units, widths, strict=True)]] = 1
 
     def marquardt_arrays(self) -> loops.Marquardt:
-        count, n_errors = int(self.sizes.sum()), self.n_training * len(self.targets)
+        count, n_errors = self.n_weights, self.n_training * len(self.targets)
         if count * n_errors > MAX_JACOBIAN_CELLS:
             raise InputError(
                 f"Levenberg-Marquardt takes at most {MAX_JACOBIAN_CELLS:,} weights × results, and this network has "
                 f"{count:,} × {n_errors:,}. Use fewer inputs or rows, or another method."
             )
-        size = min(count, n_errors)
-        squares, damped = np.empty((2, size, size))
-        return new_call(), np.empty((count, n_errors)), squares, damped, np.empty(n_errors), np.empty(size)
+        size, n_rows, overlap = count, count, np.empty((0, 0), np.float32)
+        if count > _DUAL_FROM * n_errors:
+            inputs = np.tile(self.signal[: self.widths[0] + 1, : self.n_training], len(self.targets))
+            size, n_rows, overlap = n_errors, count - self.widths[0] * self.widths[1], inputs.T @ inputs
+        shapes = (n_rows, n_errors), (size, size), (size, size), n_errors, size
+        J, squares, damped, errors, solution = (np.empty(shape, np.float32) for shape in shapes)
+        return new_call(), J, overlap, squares, damped, errors, solution
 
     def first_weights(self, rng: np.random.Generator) -> Floats:
         """Glorot's uniform start, widened for sigmoids that are flatter than tanh."""
-        reach = np.sqrt(6 / (self.widths[1:] + self.widths[:-1]))
+        reach = np.sqrt([6 / (below + width) for below, width in pairwise(self.widths)])
         reach[:-1] /= self.curve[2] or 1.0
-        return rng.uniform(-1, 1, self.sizes.sum()) * np.repeat(reach, self.sizes)
+        return rng.uniform(-1, 1, self.n_weights) * reach.repeat(self.sizes)
 
     def layers(self, weights: Floats, n_inputs: int) -> tuple[Floats, ...]:
         """The flat weights by layer, with zeros for the inputs that are not used."""
-        starts = self.plan[1:, loops.WEIGHT]
         first, *rest = (
             weights[start : start + size].reshape(width, -1)
-            for start, size, width in zip(starts, self.sizes, self.widths[1:], strict=True)
+            for start, size, width in zip(self.first_weight, self.sizes, self.widths[1:], strict=True)
         )
         padded = np.zeros((len(first), n_inputs + 1))
-        padded[:, [*self.used, -1]] = first
+        padded[:, self.used], padded[:, -1] = first[:, :-1], first[:, -1]
         return padded, *rest
 
 
-def _aligned(n_rows: int, n_columns: int, precision: type[np.floating]) -> Floats:
+def _aligned(n_rows: int, n_columns: int) -> Singles:
     """Zeros, in rows that start on a cache line and fill whole vector registers, which halves the time of a pass."""
-    per_line = 64 // np.dtype(precision).itemsize
+    per_line = 16
     width = n_columns + -n_columns % (2 * per_line)
-    block = np.zeros(n_rows * width + per_line, precision)
+    block = np.zeros(n_rows * width + per_line, np.float32)
     start = -block.ctypes.data % 64 // block.itemsize
     return block[start : start + n_rows * width].reshape(n_rows, width)
 
@@ -133,8 +140,7 @@ def _aligned(n_rows: int, n_columns: int, precision: type[np.floating]) -> Float
 def train_network(lesson: Lesson, recipe: Recipe, seed: Seed = 0) -> Trained:
     """The best of `recipe.restarts` trainings from random weights."""
     by_marquardt = recipe.solver == "lm"
-    precision = np.float64 if by_marquardt else np.float32
-    space, rng = Workspace(lesson, recipe, precision), np.random.default_rng(seed)
+    space, rng = Workspace(lesson, recipe), np.random.default_rng(seed)
     arguments = (
         *(space.signal, space.targets, space.n_training, space.delta),
         space.marquardt_arrays() if by_marquardt else None,
@@ -144,7 +150,7 @@ def train_network(lesson: Lesson, recipe: Recipe, seed: Seed = 0) -> Trained:
     runs = []
     with one_blas_thread():
         for _ in range(recipe.restarts):
-            state = np.zeros((5, space.sizes.sum()), precision)
+            state = np.zeros((5, space.n_weights), np.float32)
             state[:2] = space.first_weights(rng)
             runs.append((*loops.train(space.plan, space.curve, state, *arguments), state[1]))
     error, iterations, weights = min(runs, key=lambda run: run[0])
