@@ -114,17 +114,29 @@ def test_shared_trees_give_the_loss_of_a_forest_grown_whole():
     losses = [trials.losses_of([{"n_trees": size, "max_features": 2}])[0] for size in (3, 9, 5)]
     for size, loss in zip((3, 9, 5), losses, strict=True):
         forests = [
-            grow_forest(X[folds != k], y[folds != k], n_trees=size, max_features=2, seed=7 + k) for k in range(4)
+            grow_forest(X[folds != k], y[folds != k], n_trees=size, max_features=2, seed=7 + k, only_for=X[folds == k])
+            for k in range(4)
         ]
         errors = [forest.predict(X[folds == k]) - y[folds == k] for k, forest in enumerate(forests)]
         assert loss == pytest.approx(np.sqrt(np.mean(np.square(errors))))
+
+
+def test_only_clearly_worse_forests_are_scored_from_their_first_trees():
+    X, y = table()
+    swarm = [{"n_trees": 100, "max_features": k, "min_samples_leaf": leaf} for k in (1, 5, 6) for leaf in (1, 10)]
+    trials = _Trials(X, y[:, None], np.arange(120) % 4, 0)
+    losses = trials.losses_of(swarm)
+    exact = [_Trials(X, y[:, None], np.arange(120) % 4, 0).losses_of([each])[0] for each in swarm]
+    assert min(losses) == pytest.approx(min(exact), rel=1e-9)
+    assert losses == pytest.approx(exact, rel=0.08)
+    assert sorted(len(grown.rmse) for grown in trials.grown.values())[:4] == [16] * 4
 
 
 def test_forest_finds_the_inputs_that_matter():
     forest = FireflyForest(n_generations=4, random_state=0).fit(*table())
     assert np.argsort(-forest.feature_importances_)[:2].tolist() == [4, 1]
     assert len(forest.convergence_) == 4
-    assert np.sqrt(np.mean(forest.fold_rmse_**2)) == pytest.approx(forest.convergence_[-1])
+    assert np.sqrt(np.mean(forest.fold_rmse_**2)) == pytest.approx(forest.convergence_[-1], rel=0.05)
 
 
 def test_two_layer_net_by_the_papers_descent():

@@ -39,6 +39,25 @@ def test_a_small_forest_is_the_start_of_a_larger_one():
     assert not np.array_equal(whole[0], whole[1])
 
 
+def test_a_tree_grown_only_for_some_rows_gives_them_the_same_answers():
+    X, y = table(210)
+    X[:, 2], X[:, 3] = X[:, 2] > 0, X[:, 3].round(1)  # inputs of 2, under 64 and more levels are summed differently
+    settings = {"n_trees": 1, "max_features": 4, "bootstrap": False, "min_samples_leaf": 4}
+    y += X[:, 2] + X[:, 3]
+    part = grow_forest(X, y, **settings, only_for=X[:10])
+    whole = DecisionTreeRegressor(min_samples_leaf=4).fit(X, y)
+    assert part.predict(X[:10]) == pytest.approx(whole.predict(X[:10]))
+    assert len(part.value) < 0.8 * whole.tree_.node_count
+
+
+def test_constant_inputs_count_among_those_drawn_for_a_split():
+    X = np.zeros((40, 6))
+    X[:, 0], X[:, 1] = np.arange(40), np.arange(40) % 2
+    forest = grow_forest(X, X[:, 0], n_trees=3000, max_features=3, max_depth=1)
+    # The telling input is among the three drawn half the time, and comes first in half of the 4 in 20 with neither.
+    assert np.mean(forest.feature[forest.roots] == 0) == pytest.approx(0.5 + 0.1, abs=0.03)
+
+
 def test_spread_is_between_trees():
     X, y = table(50)
     forest = grow_forest(X, y, n_trees=20, max_features=2)

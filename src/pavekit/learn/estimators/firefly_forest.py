@@ -1,7 +1,10 @@
 """The flexural strength paper's method: a random forest whose settings fireflies choose."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +19,20 @@ from pavekit.learn.splits import assign_folds
 from pavekit.learn.trees import Ranked, SideBySide, grow_forest, rank_inputs
 from pavekit.progress import Progress
 
-_SHUFFLES = 5
+Shape = tuple[tuple[str, object], ...]
+"""A forest's settings, but for its size."""
+_SHUFFLED_ROWS = 500  # per input, over all folds
+_PILOT_TREES = 16
 
 
 def default_space(n_inputs: int) -> Space:
-    """The paper does not give its ranges."""
-    return {"n_trees": range(30, 151), "max_features": range(1, n_inputs + 1), "min_samples_leaf": range(1, 11)}
+    """The paper does not give its ranges. Inputs per split take ten steps at most, as finer ones make no difference.
+
+    >>> list(default_space(61)["max_features"])
+    [5, 12, 19, 26, 33, 40, 47, 54, 61]
+    """
+    per_split = range(n_inputs, 0, -ceil(n_inputs / 10))[::-1]
+    return {"n_trees": range(30, 151), "max_features": per_split, "min_samples_leaf": range(1, 11)}
 
 
 class FireflyForest(MixRegressor):
@@ -76,49 +87,89 @@ class _Fold:
     seed: int
 
 
+@dataclass
+class _Grown:
+    """The trees of one shape so far, by their predictions of the held-out rows."""
+
+    total: Floats | float = 0.0
+    squares: Floats | float = 0.0
+    rmse: list[float] = field(default_factory=list)
+    """Of the first 1, 2, 3... trees."""
+
+    def add(self, errors: Floats) -> None:
+        """`errors` is by tree, row and output."""
+        totals = self.total + errors.cumsum(axis=0)
+        means = totals / (len(self.rmse) + 1 + np.arange(len(errors)))[:, None, None]
+        self.total, self.squares = totals[-1].copy(), self.squares + np.square(errors).sum(axis=0)
+        self.rmse += np.sqrt(np.square(means).mean(axis=(1, 2))).tolist()
+
+    def loss(self, size: int) -> tuple[float, float]:
+        """The RMSE of `size` trees, twice. Until that many are grown: what to expect, and the least that is likely.
+
+        Trees are independent, so a forest's expected squared error falls by their variance over their number.
+        """
+        count = len(self.rmse)
+        if size <= count:
+            return self.rmse[size - 1], self.rmse[size - 1]
+        squared = np.square(self.total / count)
+        variance = np.maximum(self.squares - count * squared, 0) / (count - 1)
+        luck = variance * (1 / count - 1 / size)
+        expected, standard_error = np.mean(squared - luck), 2 * np.sqrt(np.sum(squared * luck)) / squared.size
+        return max(expected, 0) ** 0.5, max(expected - 2 * standard_error, 0) ** 0.5
+
+
 class _Trials:
-    """Cross-validation that grows no tree twice: forests that differ only in size share their first trees."""
+    """Cross-validation that grows no tree twice, and few for a forest that cannot be the best.
+
+    Forests that differ only in size share their first trees. One whose first trees show it to be clearly worse than
+    another is scored by its expected RMSE. So the least loss so far is always that of a forest grown in full.
+    """
 
     def __init__(self, X: Floats, Y: Floats, folds: NDArray[np.int64], seed: int) -> None:
         parts = [folds == k for k in np.unique(folds)]
         self.folds = [
             _Fold(rank_inputs(X[~held]), Y[~held], X[held], Y[held], seed + k) for k, held in enumerate(parts)
         ]
-        self.measured = np.vstack([fold.held_Y for fold in self.folds])
-        self.totals: dict[tuple, Floats] = {}
-        """Per shape of tree, the sum of its held-out predictions so far."""
-        self.curves: dict[tuple, list[float]] = {}
-        """Per shape of tree, the RMSE of 1, 2, 3... trees."""
+        self.grown: defaultdict[Shape, _Grown] = defaultdict(_Grown)
+        self.least = np.inf
 
     def losses_of(self, swarm: list[Settings]) -> list[float]:
         asked = [(tuple(item for item in each.items() if item[0] != "n_trees"), each["n_trees"]) for each in swarm]
+        self._grow([(shape, min(size, _PILOT_TREES)) for shape, size in asked])
+        while True:
+            losses, floors = np.transpose([self.grown[shape].loss(size) for shape, size in asked])
+            least = min(self.least, losses.min())
+            if not self._grow(list(compress(asked, floors <= least))):
+                self.least = least
+                return losses.tolist()
+
+    def _grow(self, asked: list[tuple[Shape, int]]) -> bool:
+        """Whether any tree was lacking."""
         largest = dict(sorted(asked, key=lambda pair: pair[1]))
-        wanted = [(shape, len(self.curves.setdefault(shape, [])), size) for shape, size in largest.items()]
+        wanted = [(shape, len(self.grown[shape].rmse), size) for shape, size in largest.items()]
         wanted = [(shape, grown, size) for shape, grown, size in wanted if size > grown]
-        by_fold = run_jobs(partial(_grow_more, wanted), self.folds if wanted else [])
-        for (shape, grown, size), parts in zip(wanted, zip(*by_fold, strict=True), strict=True):
-            totals = self.totals.get(shape, 0.0) + np.concatenate(parts, axis=1).cumsum(axis=0)
-            errors = totals / np.arange(grown + 1, size + 1)[:, None, None] - self.measured
-            self.totals[shape] = totals[-1].copy()
-            self.curves[shape] += np.sqrt(np.square(errors).mean(axis=(1, 2))).tolist()
-        return [self.curves[shape][size - 1] for shape, size in asked]
+        if wanted:
+            by_fold = run_jobs(partial(_errors_of_new_trees, wanted), self.folds)
+            for (shape, _, _), parts in zip(wanted, zip(*by_fold, strict=True), strict=True):
+                self.grown[shape].add(np.concatenate(parts, axis=1))
+        return bool(wanted)
 
 
-def _grow_more(wanted: list[tuple[tuple, int, int]], fold: _Fold) -> list[Floats]:
-    """For each shape, its new trees' predictions by tree, held-out row and output."""
-    predictions = []
+def _errors_of_new_trees(wanted: list[tuple[Shape, int, int]], fold: _Fold) -> list[Floats]:
+    """For each shape, by tree, held-out row and output."""
+    errors = []
     for shape, grown, size in wanted:
-        settings: Settings = dict(shape) | {"n_trees": size - grown, "first_tree": grown, "seed": fold.seed}
-        predictions.append(
-            np.dstack([grow_forest(fold.ranked, y, **settings).predict_each(fold.held_X) for y in fold.Y.T])
-        )
-    return predictions
+        settings: Settings = dict(shape, n_trees=size - grown, first_tree=grown, seed=fold.seed, only_for=fold.held_X)
+        forests = [grow_forest(fold.ranked, y, **settings) for y in fold.Y.T]
+        errors.append(np.dstack([forest.predict_each(fold.held_X) for forest in forests]) - fold.held_Y)
+    return errors
 
 
 def _shuffled_squares(settings: Settings, donors: Floats, fold: _Fold) -> Floats:
     """The fold's mean squared error as it is, and then with each input drawn from other rows."""
     forests = SideBySide(tuple(grow_forest(fold.ranked, y, **settings, seed=fold.seed) for y in fold.Y.T))
-    X, Y = np.tile(fold.held_X, (_SHUFFLES, 1)), np.tile(fold.held_Y, (_SHUFFLES, 1))
+    turns = ceil(_SHUFFLED_ROWS / len(donors))
+    X, Y = np.tile(fold.held_X, (turns, 1)), np.tile(fold.held_Y, (turns, 1))
     drawn = np.random.default_rng(fold.seed).choice(donors, len(X))
     swaps = np.eye(X.shape[1] + 1, X.shape[1], -1, dtype=bool)
     return np.array([np.mean(root_mean_square(Y, forests.predict(np.where(swap, drawn, X))) ** 2) for swap in swaps])
