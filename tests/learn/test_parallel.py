@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from pavekit import InputError
 from pavekit.learn.estimators import BayesNet, FireflyForest, NetworkRegressor, SweepNet
-from pavekit.learn.parallel import run_jobs, scheduler, stop_flag
+from pavekit.learn.parallel import job_progress, run_jobs, scheduler, stop_flag
 
 X = np.random.default_rng(0).normal(size=(60, 3))
 Y = np.column_stack([np.sin(X[:, 0]) + X[:, 1], X[:, 2] ** 2])
@@ -55,6 +55,37 @@ def test_nested_jobs_use_every_core_and_no_more(cores, outer, available, expecte
         list(range(k, k + 6)) for k in range(outer)
     ]
     assert max(counts) == expected
+
+
+def test_the_last_job_takes_over_the_idle_cores(cores):
+    cores(2)
+    reported, together = threading.Event(), threading.Barrier(2, timeout=10)
+
+    def work(job):
+        return job and reported.wait(10) and sorted(run_jobs(lambda k: together.wait(), range(2)))
+
+    assert run_jobs(work, range(2), progress=lambda step, done: done and reported.set()) == [0, [0, 1]]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_progress_moves_inside_a_job_and_in_the_callers_thread(cores, count):
+    cores(count)
+    seen, moved = [], threading.Event()
+
+    def progress(step, done):
+        seen.append((done, threading.get_ident()))
+        if done:
+            moved.set()
+
+    def work(job):
+        job_progress()("Searching", 0.5)
+        job_progress()("Searching again", 0.1)
+        return moved.wait(10)
+
+    assert run_jobs(work, range(2), progress=progress) == [True, True]
+    shares, threads = zip(*seen, strict=True)
+    assert list(shares) == sorted(shares) and shares[-1] == 1
+    assert set(threads) == {threading.get_ident()}
 
 
 def test_blas_has_one_thread_inside_and_its_own_after():

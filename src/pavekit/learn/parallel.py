@@ -2,13 +2,15 @@
 
 import logging
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from importlib.metadata import version
+from multiprocessing import TimeoutError as StillRunning
+from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,16 +22,18 @@ from pavekit.progress import Progress, silent
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Report = Callable[[float], None]
 CONNECT_SECONDS = 10
-_WIND_DOWN_SECONDS = 3
+_WIND_DOWN_SECONDS, _REPORT_SECONDS = 3, 0.1
 
 
 @dataclass(frozen=True)
 class _Allowance:
     """What a running job may use: its share of the cores, for jobs of its own, until it is told to stop."""
 
-    cores: int
+    cores: Callable[[], int] = lambda: 1
     stop: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(1, dtype=bool))
+    progress: Progress = silent
 
 
 _allowance: ContextVar[_Allowance | None] = ContextVar("allowance", default=None)
@@ -41,34 +45,28 @@ def run_jobs(
 ) -> list[Result]:
     """`work` on each job, with results in order. Jobs that run jobs of their own share the cores between them.
 
-    An error, Ctrl-C or a raise from `progress` stops the other jobs too.
+    An error, Ctrl-C or a raise from `progress` stops the other jobs too. `progress` is called in this thread only.
     """
     from joblib import cpu_count
 
     outer = _allowance.get()
-    cores = outer.cores if outer else cpu_count()
-    if outer is None and _client.get():
-        running = _run_on_cluster(work, jobs)
-    elif min(cores, len(jobs)) > 1:
-        running = _run_in_threads(work, jobs, outer or _Allowance(cores))
-    else:
-        running = (_run_within(outer or _Allowance(cores), work, job) for job in jobs)
-
-    results = []
+    whole = outer or _Allowance(cache(cpu_count))
     progress(step, 0.0)
     with one_blas_thread():
-        try:
-            for result in running:
-                results.append(result)
-                progress(step, len(results) / len(jobs))
-        finally:
-            running.close()
-    return results
+        if outer is None and _client.get():
+            return _run_on_cluster(work, jobs, partial(progress, step))
+        run = _run_in_threads if min(whole.cores(), len(jobs)) > 1 else _run_in_turn
+        return run(work, jobs, whole, partial(progress, step))
 
 
 def stop_flag() -> NDArray[np.bool_]:
     """One element, which turns true when the running job is no longer wanted. Compiled loops can watch it."""
-    return (_allowance.get() or _Allowance(1)).stop
+    return (_allowance.get() or _Allowance()).stop
+
+
+def job_progress() -> Progress:
+    """Where a long job says how far it is, so that the progress of `run_jobs` moves before the job ends."""
+    return (_allowance.get() or _Allowance()).progress
 
 
 def _run_within(allowance: _Allowance, work: Callable[[Job], Result], job: Job) -> Result:
@@ -81,49 +79,70 @@ def _run_within(allowance: _Allowance, work: Callable[[Job], Result], job: Job) 
         _allowance.reset(token)
 
 
-def _run_in_threads(
-    work: Callable[[Job], Result], jobs: Sequence[Job], whole: _Allowance
-) -> Generator[Result, None, None]:
-    threads = min(whole.cores, len(jobs))
-    share, idle = _Allowance(whole.cores // threads, whole.stop), threading.Semaphore(threads)
+def _run_in_turn(work: Callable[[Job], Result], jobs: Sequence[Job], whole: _Allowance, report: Report) -> list[Result]:
+    results: list[Result] = []
+    furthest = 0.0
 
-    def run(job: Job) -> Result:
+    def advance(step: str, done: float) -> None:
+        nonlocal furthest
+        furthest = max(furthest, len(results) + done)
+        report(furthest / len(jobs))
+
+    for job in jobs:
+        results.append(_run_within(replace(whole, progress=advance), work, job))
+        advance("", 0.0)
+    return results
+
+
+def _run_in_threads(
+    work: Callable[[Job], Result], jobs: Sequence[Job], whole: _Allowance, report: Report
+) -> list[Result]:
+    threads = min(whole.cores(), len(jobs))
+    shares, idle = np.zeros(len(jobs)), threading.Semaphore(threads)
+    results: dict[int, Result] = {}
+
+    def cores_each() -> int:
+        """The last jobs take over the cores of those that have ended."""
+        return whole.cores() // max(min(threads, len(jobs) - len(results)), 1)
+
+    def run(k: int) -> None:
+        def advance(step: str, done: float) -> None:
+            shares[k] = max(shares[k], done)
+
         with idle:
-            return _run_within(share, work, job)
+            results[k] = _run_within(_Allowance(cores_each, whole.stop, advance), work, jobs[k])
+        shares[k] = 1
 
     try:
-        yield from _run_by_joblib(run, jobs, threads)
+        with ThreadPool(threads) as pool:
+            ended, waiting = pool.imap_unordered(run, range(len(jobs))), len(jobs)
+            while waiting:
+                with suppress(StillRunning):
+                    ended.next(_REPORT_SECONDS)
+                    waiting -= 1
+                report(float(shares.mean()))
     except BaseException:
         # A thread still inside compiled code when the interpreter exits can crash it, so wait a little for them.
         whole.stop[0] |= _allowance.get() is None  # a nested error must reach the top before any cancellation does
         all(idle.acquire(timeout=_WIND_DOWN_SECONDS) for _ in range(threads))
         idle.release(threads)
         raise
+    return [results[k] for k in range(len(jobs))]
 
 
-def _run_on_cluster(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[Result, None, None]:
+def _run_on_cluster(work: Callable[[Job], Result], jobs: Sequence[Job], report: Report) -> list[Result]:
     # Not by joblib's Dask backend, which waits for ever on a lost scheduler. Dask cancels futures that are dropped.
     futures = [_client.get().submit(partial(_run_on_worker, work, job), pure=False) for job in jobs]
+    results = []
     for future in futures:
-        yield future.result()
+        results.append(future.result())
+        report(len(results) / len(jobs))
+    return results
 
 
 def _run_on_worker(work: Callable[[Job], Result], job: Job) -> Result:
     with one_blas_thread():
-        return _run_within(_Allowance(1), work, job)
-
-
-def _run_by_joblib(run: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> Generator[Result, None, None]:
-    from joblib import Parallel, delayed
-
-    results = Parallel(threads, backend="threading", return_as="generator")(map(delayed(run), jobs))
-    for result in results:
-        try:
-            yield result
-        except GeneratorExit:
-            with suppress(CancelledError):  # closing it instead would warn the user of unused results
-                results.throw(CancelledError())
-            raise
+        return _run_within(_Allowance(), work, job)
 
 
 @contextmanager

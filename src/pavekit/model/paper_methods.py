@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pavekit.errors import InputError
+from pavekit.learn.parallel import job_progress
 from pavekit.model.inputs import Filler, Input
 from pavekit.model.sample import Method, Predictor, Sample
 from pavekit.tables import as_table
@@ -84,7 +85,8 @@ def _train(kind: str, options: dict[str, Any], sample: Sample, seed: int) -> Pre
     from pavekit.model.methods import OnDense
 
     fill = Filler.learn(sample.X, sample.inputs)
-    estimator = getattr(estimators, kind)(**options, random_state=seed).fit(fill(sample.X), sample.Y, sample.mixes)
+    estimator = getattr(estimators, kind)(**options, random_state=seed)
+    estimator.fit(fill(sample.X), sample.Y, sample.mixes, progress=job_progress())
     return OnDense(fill, _record(kind, estimator, sample))
 
 
