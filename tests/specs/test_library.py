@@ -63,6 +63,9 @@ def test_verdicts():
         ("[criteria]\nflow_mm = { minimum = 4 }", "unknown key 'criteria.flow_mm.minimum'"),
         ("[gradation.passing_pct]\n4.75 = [30, 50]", 'in quotes, as in "4.75"'),
         ("format = 2", "format"),
+        ("[criteria]\nflow_mm = { mx = 4 }", "did you mean 'max'"),
+        ("[mixes.SMA]\nblow = 50", "mix SMA: unknown key 'blow'"),
+        ("title = 'A'\nnmas_mm = 12,5", "'nmas_mm = 12,5'.*decimals with a point"),
     ],
 )
 def test_a_faulty_file_names_its_key(text, message):

@@ -31,7 +31,13 @@ def list_specs(*, as_json: JsonFlag = False) -> None:
 
 @app.command
 def show(name: str, /, *, as_json: JsonFlag = False) -> None:
-    """Show a specification: a name, NAME:MIX, or a TOML file to check."""
+    """Show a specification, or check your own.
+
+    Parameters
+    ----------
+    name
+        A specification's name, NAME:MIX, or TOML file.
+    """
     spec = load_spec(name)
     if as_json:
         print_json(spec.model_dump(exclude={"mixes"}) | {"mixes": list(spec.mixes)})
@@ -41,5 +47,13 @@ def show(name: str, /, *, as_json: JsonFlag = False) -> None:
 
 @app.command
 def copy(name: str, file: Path, /) -> None:
-    """Write a bundled specification to a new TOML file, to edit."""
+    """Write a bundled specification to a new TOML file, to edit.
+
+    Parameters
+    ----------
+    name
+        A name from `pavekit spec list`.
+    file
+        The new .toml file.
+    """
     write_new(file, ".toml", spec_text(name))

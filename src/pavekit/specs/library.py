@@ -41,12 +41,12 @@ def load_spec(source: SpecSource, mix: str | None = None) -> Specification:
     elif not os.path.isfile(text):  # noqa: PTH113 - unlike Path's, it accepts a name too long for a file
         name, named_mix = _find_preset(text)
         return _with_mix(_preset(name), mix or named_mix)
-    return _with_mix(_named(read_toml(text, Specification), Path(text).stem), mix)
+    return _with_mix(_checked(_named(read_toml(text, Specification), Path(text).stem)), mix)
 
 
 def parse_spec(text: str, *, name: str = "specification", mix: str | None = None) -> Specification:
     """A specification from TOML text, as an editor holds it."""
-    return _with_mix(_named(parse_toml(text, Specification, source=name), name), mix)
+    return _with_mix(_checked(_named(parse_toml(text, Specification, source=name), name)), mix)
 
 
 @cache
@@ -56,6 +56,13 @@ def _preset(name: str) -> Specification:
 
 def _named(spec: Specification, name: str) -> Specification:
     return spec if spec.name else spec.model_copy(update={"name": name})
+
+
+def _checked(spec: Specification) -> Specification:
+    """A mistake in any mix type is found at once, not on the day that the type is first used."""
+    for mix in spec.mixes:
+        _with_mix(spec, mix)
+    return spec
 
 
 def _fold(name: str) -> str:

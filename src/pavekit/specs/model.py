@@ -127,7 +127,7 @@ class Specification(Settings):
     source: str = ""
     edition: str = ""
     mix: str | None = None  # in a file, the default mix type; once loaded, the one that applies
-    mixes: dict[str, dict[str, Any]] = Field(default_factory=dict)  # what each mix type changes
+    mixes: dict[str, dict[str, Any]] = Field(default_factory=dict, max_length=100)  # what each mix type changes
     rule: Rule = "target-voids"
     target_voids_pct: float = Field(default=4.0, gt=0, lt=30)
     nmas_mm: SizeMm | None = None

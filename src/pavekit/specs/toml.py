@@ -1,8 +1,10 @@
 """Reading the TOML files that users edit: specifications, briefs and jobs."""
 
 import json
+import re
 import tomllib
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -12,19 +14,20 @@ from pavekit.errors import InputError
 from pavekit.files import StrPath, read_bytes
 
 LIMIT_MB = 1
+MOST_FAULTS = 10  # named in one message
 
 
 class Settings(BaseModel):
     """Base of every section of a TOML file. An unknown key is an error, never ignored."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _in_any_case(cls, values: Any) -> Any:
         if not isinstance(values, Mapping):
             return values
-        names = {(field.alias or name).lower(): field.alias or name for name, field in cls.model_fields.items()}
+        names = {key.lower(): key for key in _keys(cls)}
         found = respelled(values, lambda key: names.get(key.lower(), key))
         for name, field in cls.model_fields.items():
             if isinstance(value := found.get(name), str):
@@ -34,6 +37,18 @@ class Settings(BaseModel):
                 choices = {str(choice).lower(): choice for kind in kinds for choice in get_args(kind)}
                 found[name] = choices.get(value.lower(), value)
         return found
+
+
+def _keys(kind: type[BaseModel]) -> list[str]:
+    """Every spelling of a section's keys."""
+    aliases = [field.validation_alias or name for name, field in kind.model_fields.items()]
+    return [str(key) for alias in aliases for key in getattr(alias, "choices", [alias])]
+
+
+def _section_in(annotation: Any) -> type[BaseModel] | None:
+    if get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_section_in, get_args(annotation))), None)
 
 
 def respelled(values: Mapping[Any, Any], spell: Callable[[str], str]) -> dict[Any, Any]:
@@ -59,8 +74,16 @@ def parse_toml(text: str, kind: type[Kind], *, source: str) -> Kind:
     try:
         values = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{source} is not valid TOML: {error}.") from error
+        raise InputError(f"{source} is not valid TOML: {error}.{_line_at_fault(text, str(error))}") from error
     return check_settings(values, kind, source=source)
+
+
+def _line_at_fault(text: str, error: str) -> str:
+    if not (place := re.search(r"at line (\d+)", error)):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1].strip()[:80]
+    hint = " Put text, and keys with spaces, in straight quotes, and write decimals with a point."
+    return f" The line is {line!r}.{hint if error.startswith(('Invalid', 'Expected', 'Unclosed')) else ''}"
 
 
 def check_settings(values: Mapping[str, Any], kind: type[Kind], *, source: str) -> Kind:
@@ -68,13 +91,17 @@ def check_settings(values: Mapping[str, Any], kind: type[Kind], *, source: str) 
     try:
         return kind.model_validate(values)
     except ValidationError as error:
-        raise InputError(f"{source}: " + "; ".join(_describe(fault) for fault in error.errors()) + ".") from error
+        faults = [_describe(fault, kind) for fault in error.errors()[:MOST_FAULTS]]
+        raise InputError(f"{source}: {'; '.join(faults)}.") from error
 
 
-def _describe(fault: Mapping[str, Any]) -> str:
+def _describe(fault: Mapping[str, Any], kind: type[BaseModel]) -> str:
     key = ".".join(str(part) for part in fault["loc"])
     if fault["type"] == "extra_forbidden":
-        return f"unknown key {key!r}"
+        for part in fault["loc"][:-1]:
+            kind = (_section_in(kind.model_fields[part].annotation) if part in kind.model_fields else None) or kind
+        nearest = get_close_matches(str(fault["loc"][-1]).lower(), _keys(kind), n=1)
+        return f"unknown key {key!r}" + (f" (did you mean {nearest[0]!r}?)" if nearest else "")
     if fault["type"] == "missing":
         return f"{key!r} is missing"
     message = fault["msg"].removeprefix("Value error, ").rstrip(".")
