@@ -136,3 +136,14 @@ def test_a_file_that_is_no_history_is_left_alone(cli, tmp_path):
     cli("blend", STOCKPILES, "--spec", "bina-marga", "--out", gradation)
     assert cli("marshall", MARSHALL, "--history", other, "--gradation", gradation).code == 2
     assert other.read_text(encoding="utf-8") == "a,b\n1,2\n"
+
+
+def test_the_blends_gradation_completes_the_design(cli, shared, tmp_path):
+    sheet, gradation = shared / "data" / "marshall_sheet.xlsx", tmp_path / "gradation.csv"
+    cli("blend", STOCKPILES, "--spec", "bina-marga", "--out", gradation)
+    found = cli("marshall", sheet, "--spec", "ms2-heavy", "--gradation", gradation, "--json").json
+    assert (found["verdict"], found["nmas_mm"]) == ("pass", 12.5)
+    assert found["at_optimum"]["dust_ratio"] == approx(6.86 / 4.83, abs=0.01)
+    assert "Within the scatter of a limit: VFA." in cli("marshall", sheet, "--spec", "ms2-heavy").out
+    skips_a_sieve = {19: 100, 9.5: 84, 4.75: 61}
+    assert design_marshall(sheet, "ms2-heavy", gradation=skips_a_sieve).verdict == "incomplete"

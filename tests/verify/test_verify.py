@@ -7,6 +7,7 @@ from pytest import approx
 
 import pavekit
 from pavekit.asphalt.simulate import Scatter, draw_mix
+from pavekit.specs import Specification
 from pavekit.verify import learn_history, verify_design
 from pavekit.verify.simulate import follow_advice, simulate_history
 
@@ -105,3 +106,22 @@ def test_fit_reads_the_history_and_its_model_verifies(cli, tmp_path):
     )
     assert by_table["decision"] in ("confirmed", "corrected")
     assert by_model["optimum_binder_pct"] == approx(by_table["optimum_binder_pct"], abs=0.1)
+
+
+def test_a_history_on_another_basis_is_refused(history):
+    sieves = [name for name in history if name.startswith("passing")]
+    for changed, message in (
+        (history.rename(columns=lambda name: name.replace("passing", "retained")), "needs the percent passing"),
+        (history[:1], "needs 8 designs"),
+        (history.assign(**{name: 100 - history[name] for name in sieves}), "Row 2 .* not percent passing"),
+        (history.assign(**{name: history[name] / 100 for name in sieves}), "not percent passing"),
+        (history.rename(columns={"optimum_binder_pct": "OBC (% of aggregate)"}), "by mass of aggregate"),
+    ):
+        with pytest.raises(pavekit.InputError, match=message):
+            learn_history(changed)
+
+
+def test_a_history_at_other_air_voids_is_said(experience):
+    gradation = draw_mix(np.random.default_rng(2)).gradation
+    assert not verify_design(experience, gradation, spec="ms2-heavy").warnings
+    assert "designs at 5%" in verify_design(experience, gradation, spec=Specification(target_voids_pct=5)).warnings[0]

@@ -1,5 +1,6 @@
 """What a user may say about a Marshall sheet, and the record of how each value was then read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -60,6 +61,15 @@ class Reading:
     def values(self, column: Field | None) -> Floats:
         return np.full(len(self.rows), np.nan) if column is None else self.layout.values(column, self.rows)
 
+    def agreed(self, columns: list[Field], read: Callable[[Field], Floats], tolerance: float) -> Field | None:
+        """The first of the columns for one quantity. They must agree, since nothing says which is meant."""
+        for other in columns[1:]:
+            first, second = read(columns[0]), read(other)
+            differ = np.abs(first - second) > tolerance * np.abs(first)
+            if differ.sum() > np.isfinite(first - second).sum() / 2:
+                raise rivals(columns[0], other)
+        return columns[0] if columns else None
+
     def record(self, name: str, how: str) -> None:
         self.read_as.append((name, how))
 
@@ -91,6 +101,13 @@ class Reading:
             self.record(name, f"{value:g}, from {place}")
             return float(value)
         return np.nan
+
+
+def rivals(one: Field, other: Field) -> InputError:
+    return InputError(
+        f"{one.label!r} and {other.label!r} seem to be the same quantity, but differ. "
+        "Clear the heading of the one that the design should not use."
+    )
 
 
 def as_gravity(values: Floats) -> Floats:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pavekit.asphalt.given import CONSTANTS, Reading, as_gravity
-from pavekit.asphalt.layout import Layout
+from pavekit.asphalt.layout import Field, Layout
 from pavekit.asphalt.volumetrics import Floats, effective_gravity, maximum_gravity, rice_gravity
 from pavekit.errors import InputError
 from pavekit.tables.numbers import is_number
@@ -71,7 +71,7 @@ def _find_tests(reading: Reading, others: list[Layout], to_mix: ToMixBasis) -> T
     if given.gmm is not None:
         tests = [(np.nan, reading.constant("gmm", given.gmm))]
     else:
-        tests = _in_column(reading, to_mix) or _in_tables(reading, others, to_mix) or _in_title(reading, to_mix)
+        tests = _in_columns(reading, to_mix) or _in_tables(reading, others, to_mix) or _in_title(reading, to_mix)
     one_for_all = len({gmm for _, gmm in tests}) == 1 and len({content for content, _ in tests}) > 1
     if one_for_all or given.gmm_at_pct is not None or any(np.isnan(content) for content, _ in tests):
         content = reading.constant("gmm_binder", given.gmm_at_pct)
@@ -91,10 +91,16 @@ def _content_in(label: str, to_mix: ToMixBasis) -> float:
     return float(to_mix(np.array([float((match[1] or match[2]).replace(",", "."))]), label)[0]) if match else np.nan
 
 
-def _in_column(reading: Reading, to_mix: ToMixBasis) -> Tests:
-    layout, column = reading.layout, reading.layout.one("gmm")
-    if column is None:
-        return []
+def _in_columns(reading: Reading, to_mix: ToMixBasis) -> Tests:
+    """From every column of Gmm: several are repeats of the test, or tests at the contents in their headings."""
+    columns = reading.layout.all("gmm")
+    repeats = [column for column in columns if np.isnan(_content_in(column.label, to_mix))]
+    reading.agreed(repeats, lambda column: as_gravity(reading.values(column)), 0.01)
+    return [test for column in columns for test in _tests_under(reading, column, to_mix)]
+
+
+def _tests_under(reading: Reading, column: Field, to_mix: ToMixBasis) -> Tests:
+    layout = reading.layout
     rows = layout.rows + [row for row in layout.averages if is_number(layout.form.cells[row][column.column])]
     nearest_above = np.maximum(np.searchsorted(layout.rows, rows, side="right") - 1, 0)
     contents = [reading.contents[layout.rows[k]] for k in nearest_above]

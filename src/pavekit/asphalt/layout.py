@@ -20,6 +20,7 @@ from pavekit.tables.units import known_unit, quantity, split_unit
 DEEPEST_HEADER = 5
 _DENSITY = ("dry", "in_water", "ssd", "volume", "gmb", "voids", "flask_water", "flask_full")
 READINGS = (*_DENSITY, "dial", "load", "stability", "corrected", "flow")
+_LOADS = ("dial", "load", "stability", "corrected")
 _DIVISION = re.compile(r"(?<![\d.,])(0?[.,](?:254?|0?1|001)|1/(?:4|10{1,3}))\s*(mm|in|pulg|\"|”|″|'')", re.IGNORECASE)
 _SCALED = re.compile(r"0[.,]\d|10")  # a multiple of the unit that is none of the above
 _UNIT_WORDS = {"kn": "kN", "kgf": "kgf", "kg": "kg", "lb": "lb", "lbs": "lb", "lbf": "lbf", "libras": "lb", "mm": "mm"}
@@ -54,7 +55,8 @@ class Layout:
 
     def values(self, field: Field, rows: list[int] | None = None) -> Floats:
         is_gravity = field.role in ("gmb", "gmm", "gsb", "gse", "gb")
-        return self.form.numbers(self.rows if rows is None else rows, field.column, field.label, is_gravity=is_gravity)
+        rows = self.rows if rows is None else rows
+        return self.form.numbers(rows, field.column, field.label, field.unit, is_gravity=is_gravity)
 
     def at_content(self, label: str, content: float) -> "Layout":
         """With a column for the one binder content that the title gives."""
@@ -164,7 +166,8 @@ class Layout:
                 [[self.form.parse(cells[r][k], r, k) for k in self._readings(row)] for r in [*above[-size:], row]],
                 float,
             )
-            if np.allclose(block[:-1].mean(axis=0), block[-1], rtol=0.004):
+            means = block[:-1].mean(axis=0)
+            if (np.isclose(means, block[-1], rtol=0.004) | (means.round(1) == block[-1])).all():
                 return True
         return False
 
@@ -241,7 +244,18 @@ def _fields(form: Form, header: list[int], first_row: int) -> tuple[Field, ...]:
         )
         is_load = role == "dial" and (quantity(unit) in ("force", "mass"))
         fields.append(Field("load" if is_load else str(role), column, label, unit))
-    return tuple(fields)
+    return _first_choices(fields)
+
+
+def _first_choices(fields: list[Field]) -> tuple[Field, ...]:
+    """Without a soaked stability beside the usual one, a virgin binder beside the total, and the like."""
+
+    def kind(field: Field) -> str:
+        return "load" if field.role in _LOADS else field.role
+
+    first = [field for field in fields if not says(field.label, "second_choice")]
+    kinds = set(map(kind, first))
+    return tuple(field for field in fields if field in first or kind(field) not in kinds)
 
 
 def _shares_unit(role: str | None, spanning: list[str]) -> bool:

@@ -1,11 +1,12 @@
 """A sheet's stability and flow, in kN and mm, corrected exactly once."""
 
 import re
+from functools import partial
 
 import numpy as np
 
 from pavekit.asphalt.correction import HEIGHT_RANGE_MM, VOLUME_RANGE_CM3, ratio_by_height, ratio_by_volume
-from pavekit.asphalt.given import Reading
+from pavekit.asphalt.given import Reading, rivals
 from pavekit.asphalt.layout import Field, unit_in
 from pavekit.asphalt.vocabulary import says
 from pavekit.asphalt.volumetrics import Floats
@@ -17,6 +18,7 @@ from pavekit.tables.units import convert, known_unit, quantity
 STABILITY_RANGE_KN = (0.3, 100)
 FLOW_RANGE_MM = (0.3, 25)
 USUAL_FLOW_MM = 8
+ONE_BAND = 0.06  # the most by which neighbouring ratios of the correction table differ
 _NOTE = re.compile(r"(.+?) (?:in|en|dalam) (.+)")
 _FORCE = re.compile(r"(?<![a-z])(kn|kgf?|dan|lbf|lbs?|n(?=\s*(?:/|per|$)))(?![a-z])", re.IGNORECASE)
 
@@ -26,7 +28,10 @@ def read_flow(reading: Reading) -> Floats:
     if not columns:
         reading.warnings.append("The sheet has no column of flow.")
         return reading.values(None)
-    column = next((each for each in reversed(columns) if quantity(each.unit) == "length"), columns[-1])
+    lengths = [each for each in reversed(columns) if quantity(each.unit) == "length"]
+    column = (lengths or columns[::-1])[0]
+    if not any(says(each.label, "initial") for each in columns) and not says(column.label, "corrected"):
+        reading.agreed(lengths, lambda each: convert(reading.values(each), each.unit, "mm"), 0.05)
     unit = reading.given.flow_unit or (column.unit if quantity(column.unit) == "length" else _flow_division(reading))
     if quantity(unit) != "length":
         raise InputError(
@@ -75,6 +80,9 @@ def read_stability(reading: Reading, volume: Floats, height: Floats) -> dict[str
         stability = _in_kn(reading, corrected)
         reading.record("Stability", f"{corrected.label!r}, taken as already corrected")
         found["correction_ratio"] = stability / found["load_kn"]
+        is_unlike = np.abs(found["correction_ratio"] / ratio_by_volume(volume) - 1) > ONE_BAND
+        if measured and corrected.role != "corrected" and is_unlike.mean() > 0.5:
+            raise rivals(measured, corrected)  # only its place suggested that it is the corrected one
         _compare_with_table(reading, found["correction_ratio"], volume)
     elif source := (dial or measured) if reading.given.ring else (measured or dial):
         found["load_kn"] = found["dial"] * _ring_kn(reading) if source is dial else _in_kn(reading, source)
@@ -92,11 +100,10 @@ def read_stability(reading: Reading, volume: Floats, height: Floats) -> dict[str
 def _load_columns(reading: Reading) -> tuple[Field | None, Field | None]:
     """The measured and the corrected load, placing a column called only "stability" by what stands beside it."""
     layout = reading.layout
-    measured, corrected, plain = (
-        layout.one("load"),
-        next(reversed(layout.all("corrected")), None),
-        layout.all("stability"),
-    )
+    measured, plain = layout.one("load"), layout.all("stability")
+    corrected = next(reversed(layout.all("corrected")), None)
+    for alike in (layout.all("load"), plain if len(plain) > 2 else []):
+        reading.agreed([each for each in alike if _is_force(each.unit)], partial(_in_kn, reading), 0.02)
     if not plain or corrected:
         return measured or (plain[0] if plain else None), corrected
     if measured or len(plain) > 1:
@@ -177,7 +184,7 @@ def _ratio(reading: Reading, volume: Floats, height: Floats) -> tuple[Floats, st
 
 
 def _compare_with_table(reading: Reading, ratio: Floats, volume: Floats) -> None:
-    differ = np.flatnonzero(np.abs(ratio / ratio_by_volume(volume) - 1) > 0.06)  # more than one band
+    differ = np.flatnonzero(np.abs(ratio / ratio_by_volume(volume) - 1) > ONE_BAND)
     if len(differ):
         lines = ", ".join(reading.layout.form.line(reading.rows[k]) for k in differ[:6])
         reading.warnings.append(

@@ -18,7 +18,7 @@ from pavekit.errors import InputError, unknown
 from pavekit.specs import Check, Specification, SpecSource, Verdict, check_values, load_spec, verdict_of
 
 USUAL_CONTENTS = 5
-NEEDS = {"vma_pct": "--gsb", "vfa_pct": "--gsb", "dust_ratio": "--passing-075, with Gsb and Gb"}
+NEEDS = {"vma_pct": "--gsb", "vfa_pct": "--gsb", "dust_ratio": "--passing-075 or --gradation, with Gsb and Gb"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +57,13 @@ def design_marshall(
     target_voids_pct: float | None = None,
     given: Given | None = None,
     results: Mapping[str, float] | None = None,
+    gradation: Mapping[float, float] | None = None,
     intervals: bool = True,
 ) -> MarshallDesign:
     """Find the optimum binder content of a series, and check the mix there.
 
     `given` supplies or overrides what the sheet says. `results` holds other tests that the specification limits.
+    `gradation`, the percent passing by sieve in mm, gives the nominal size and the dust where nothing else does.
 
     >>> from pavekit.asphalt.examples import MARSHALL
     >>> design_marshall(MARSHALL, "ms2-heavy").verdict
@@ -76,6 +78,8 @@ def design_marshall(
     if rule not in RULES:
         raise unknown("rule", rule, RULES)
     series = sheet if isinstance(sheet, Series) else read_series(sheet, given)
+    if gradation:
+        series = series.with_gradation(gradation, criteria.nmas_mm)
     contents = series.means["binder_pct"].to_numpy()
     if (series.counts["gmb"] > 0).sum() < 3:
         raise InputError(
@@ -131,12 +135,14 @@ def design_marshall(
         outliers=tuple(series.outliers()),
         source=series.source,
         read_as=series.read_as,
-        warnings=(*series.warnings, *_cautions(len(contents), has_scatter=redrawn is not None or not intervals)),
+        warnings=(*series.warnings, *_cautions(series, criteria, has_scatter=redrawn is not None or not intervals)),
     )
 
 
-def _cautions(contents: int, *, has_scatter: bool) -> list[str]:
-    cautions = []
+def _cautions(series: Series, spec: Specification, *, has_scatter: bool) -> list[str]:
+    cautions, contents = [], len(series.means)
+    if series.blows and spec.blows and series.blows != spec.blows:
+        cautions.append(f"The sheet gives {series.blows} blows, but {spec.label} is for {spec.blows} a face.")
     if contents < USUAL_CONTENTS:
         cautions.append(f"Only {contents} binder contents were tested; a curve is well fixed by {USUAL_CONTENTS}.")
     if not has_scatter:

@@ -23,6 +23,7 @@ MAX_SPECIMENS, MAX_CONTENTS = 1000, 40
 BINDER_RANGE_PCT = (1, 20)
 GMB_RANGE = (1.2, 4.0)
 SEALING_UPTAKE_PCT = 2
+USUAL_BLOWS = (35, 50, 75)  # a face
 
 
 def read_series(source: SheetSource, given: Given | None = None) -> Series:
@@ -50,6 +51,7 @@ def read_series(source: SheetSource, given: Given | None = None) -> Series:
         constants=constants,
         gmm_tests=gmm_tests,
         nmas_mm=None if np.isnan(nmas_mm) else nmas_mm,
+        blows=next((int(f.value) for f in reading.facts if f.role == "blows" and f.value in USUAL_BLOWS), None),
         source=layout.form.source,
         read_as=tuple(reading.read_as),
         warnings=tuple(reading.warnings),
@@ -57,7 +59,9 @@ def read_series(source: SheetSource, given: Given | None = None) -> Series:
 
 
 def _is_series(layout: Layout) -> bool:
-    has_density = "gmb" in layout.roles or ("dry" in layout.roles and bool(layout.roles & {"in_water", "volume"}))
+    has_density = "gmb" in layout.roles or (
+        "dry" in layout.roles and bool(layout.roles & {"in_water", "volume", "coated"})
+    )
     is_rice_test = not layout.roles & {"gmb", "ssd", "flow", "dial", "load", "stability", "corrected"}
     return "binder" in layout.roles and has_density and not is_rice_test and bool(layout.rows)
 
@@ -174,8 +178,15 @@ def _to_mix_basis(values: Floats, label: str, otherwise: Basis) -> Floats:
 
 def _read_binder(reading: Reading) -> tuple[Floats, Basis]:
     layout = reading.layout
-    column = min(layout.all("binder"), key=lambda each: (_basis_of(each.label) != "mix", not says(each.label, "share")))
+
+    def rank(each: Field) -> tuple[bool, bool, bool]:
+        is_constant = pd.Series(layout.values(each)).nunique() < 2  # as is a modifier's share of the binder
+        return is_constant, _basis_of(each.label) != "mix", not says(each.label, "share")
+
+    column = min(layout.all("binder"), key=rank)
     twins = [each for each in layout.all("binder") if _is_other_basis(layout, each, column)]
+    equals = [each for each in layout.all("binder") if rank(each) == rank(column) and each not in twins]
+    reading.agreed(equals, lambda each: as_percent(reading.values(each)), 0.01)
     column = min([column, *twins], key=lambda each: pd.Series(layout.values(each)).mean())  # the mix's is the smaller
     basis = reading.given.binder_basis or _basis_of(column.label) or _basis_in_title(reading.home)
     if basis is None and not twins:
@@ -202,6 +213,8 @@ def _read_binder(reading: Reading) -> tuple[Floats, Basis]:
 
 
 def _is_other_basis(layout: Layout, one: Field, other: Field) -> bool:
+    if _basis_of(one.label) and _basis_of(one.label) == _basis_of(other.label):
+        return False
     smaller, larger = sorted(pd.Series(layout.values(field)).mean() for field in (one, other))
     return bool(abs(binder_of_mix_pct(larger) - smaller) < 0.06)
 
@@ -224,8 +237,9 @@ def _in_unit(reading: Reading, column: Field | None, kind: str, unit: str) -> Fl
 
 def _read_density(reading: Reading) -> dict[str, Floats]:
     layout = reading.layout
-    fields = [layout.one(role) for role in ("dry", "in_water", "ssd")]
-    dry, in_water, ssd = (_in_unit(reading, field, "mass", "g") for field in fields)
+    in_grams = partial(_in_unit, reading, kind="mass", unit="g")
+    fields = [reading.agreed(layout.all(role), in_grams, 0.002) for role in ("dry", "in_water", "ssd")]
+    dry, in_water, ssd = map(in_grams, fields)
     for mass in (dry, in_water, ssd):
         reading.refuse(mass <= 0, "a mass of {} g is not possible", mass)
     reading.refuse(in_water >= dry, "the mass in water ({} g) is not below the mass in air ({} g)", in_water, dry)
@@ -236,6 +250,11 @@ def _read_density(reading: Reading) -> dict[str, Floats]:
     if all(fields):
         volume, how = ssd - in_water, "from the masses " + ", ".join(repr(field.label) for field in fields if field)
     elif ready is None and not layout.one("volume"):
+        if coated := layout.one("coated"):
+            raise InputError(
+                f"{coated.label!r} is of coated specimens, whose volume depends on the coating's gravity. "
+                "Add a column of each specimen's own volume or bulk density."
+            )
         _refuse_unnamed_ssd(reading)
         volume, how = dry - in_water, "from the masses in air and in water"
         reading.warnings.append("There is no SSD mass, so volumes assume that the specimens take up no water.")
@@ -243,6 +262,7 @@ def _read_density(reading: Reading) -> dict[str, Floats]:
         how = "from the dry mass and the volume"
     gmb = dry / volume
     if ready and np.isnan(gmb).all():
+        reading.agreed(layout.all("gmb"), lambda column: as_gravity(reading.values(column)), 0.005)
         gmb, how = as_gravity(reading.values(ready)), repr(ready.label)
         volume = np.where(np.isnan(volume), dry / gmb, volume)
     reading.refuse((gmb < GMB_RANGE[0]) | (gmb > GMB_RANGE[1]), "a bulk specific gravity of {} is not possible", gmb)

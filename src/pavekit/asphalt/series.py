@@ -1,6 +1,7 @@
 """A series of Marshall specimens, with every derived property per specimen and per binder content."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from pavekit.asphalt.properties import prose_name, shown
+from pavekit.asphalt.sieves import evident_nominal_size
 from pavekit.asphalt.volumetrics import Floats, Number, volumetrics
 
 MEASURED = ("gmb", "stability_kn", "flow_mm")
@@ -57,6 +59,7 @@ class Series:
     source: str = ""
     read_as: tuple[tuple[str, str], ...] = ()
     warnings: tuple[str, ...] = ()
+    blows: int | None = None  # a face, where the sheet says
 
     @cached_property
     def specimens(self) -> pd.DataFrame:
@@ -80,6 +83,18 @@ class Series:
         """Each result less the mean of its replicates."""
         measured = self.readings[list(MEASURED)]
         return measured - measured.groupby(self.readings["binder_pct"]).transform("mean")
+
+    def with_gradation(self, passing: Mapping[float, float], nmas_mm: float | None) -> "Series":
+        """With the dust and the nominal size from the mix's gradation, where the sheet and `nmas_mm` leave them out."""
+        series = self
+        if np.isnan(self.constants.passing_0_075_pct) and (dust := passing.get(0.075)) is not None:
+            said = ("Passing 0.075 mm (%)", f"{dust:.3g}, from the gradation")
+            constants = replace(self.constants, passing_0_075_pct=dust)
+            series = replace(series, constants=constants, read_as=(*series.read_as, said))
+        if not (self.nmas_mm or nmas_mm) and (size := evident_nominal_size(passing)):
+            said = ("Nominal maximum size (mm)", f"{size:g}, from the gradation")
+            series = replace(series, nmas_mm=size, read_as=(*series.read_as, said))
+        return series
 
     def outliers(self) -> list[Outlier]:
         """Results far from their replicates, judged by the scatter of all the other specimens."""

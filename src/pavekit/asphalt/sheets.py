@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from pavekit.asphalt.sieves import named_size
-from pavekit.errors import InputError, unknown
+from pavekit.errors import InputError
 from pavekit.tables import Table, TableSource, parse_number
-from pavekit.tables.cells import open_sheets
-from pavekit.tables.names import cell_text, column_letter
-from pavekit.tables.numbers import decimal_mark, is_missing, is_number
-from pavekit.tables.sheet import Cell, sheet_of
+from pavekit.tables.cells import open_sheets, sheet_called
+from pavekit.tables.names import cell_address, cell_text, column_letter
+from pavekit.tables.numbers import decimal_mark, is_number
+from pavekit.tables.sheet import MISSING, Cell, Sheet, sheet_of
+from pavekit.tables.values import Convention, Floats, read_numbers
 
 SheetSource = TableSource | Sequence[Sequence[object]]
 MAX_CELLS, MAX_TABS = 100_000, 50
@@ -46,8 +47,7 @@ class Form:
         return f"column {column_letter(row)}" if self.transposed else f"row {row + 1}"
 
     def address(self, row: int, column: int) -> str:
-        row, column = (column, row) if self.transposed else (row, column)
-        return f"{column_letter(column)}{row + 1}"
+        return cell_address(row, column, transposed=self.transposed)
 
     def text(self, row: int, column: int) -> str:
         """The cell, if it holds words."""
@@ -60,15 +60,16 @@ class Form:
         except InputError as error:
             raise InputError(f"Cell {self.address(row, column)} of {self.source}: {error}") from None
 
-    def numbers(self, rows: Sequence[int], column: int, label: str, *, is_gravity: bool = False) -> np.ndarray:
-        """NaN for blanks. Words are refused by cell."""
-        for row in rows:
-            if text := self.text(row, column):
-                raise InputError(f"Cell {self.address(row, column)} ({label}): {text!r} is not a number.")
-        decimal = decimal_mark(self.cells[row][column] for row in rows)
-        if is_gravity and not decimal:  # 2,479 is the same gravity whether it is read as 2.479 or as 2479 kg/m³
-            decimal = "," if any("," in cell_text(self.cells[row][column]) for row in rows) else "."
-        return np.array([self.parse(self.cells[row][column], row, column, decimal) for row in rows], dtype=float)
+    def numbers(
+        self, rows: Sequence[int], column: int, label: str, unit: str | None = None, *, is_gravity: bool = False
+    ) -> Floats:
+        """Read as a table's column is: NaN for blanks, and words refused by cell."""
+        # 2,479 is the same gravity whether it is read as 2.479 or as 2479 kg/m³.
+        convention = Convention(lambda: self.decimal, in_thousands=False if is_gravity else None)
+        read = read_numbers(np.array([self.cells[row][column] for row in rows], dtype=object), unit, convention)
+        if read.faults:
+            raise InputError(read.explain(label, lambda k: self.address(rows[k], column)))
+        return read.values
 
     def heading(self, rows: Sequence[int], column: int) -> tuple[list[str], list[str]]:
         """A column's own words in the header rows, and those of headings that span it from the left."""
@@ -96,24 +97,27 @@ def read_forms(source: SheetSource) -> list[Form]:
     sheets, tabs = open_sheets(source, None)
     if len(tabs) > MAX_TABS:
         raise InputError(f"{Path(source).name} has {len(tabs)} sheets; the limit is {MAX_TABS}.")
-    return [_form(sheet.cells.tolist(), sheet.source, sheet.name) for sheet in sheets]
+    return list(map(_form_of, sheets))
 
 
 def on_tab(forms: list[Form], sheet: str | None) -> list[Form]:
     if sheet is None:
         return forms
-    if chosen := [form for form in forms if (form.tab or "").strip().casefold() == sheet.strip().casefold()]:
-        return chosen
-    if tabs := [form.tab for form in forms if form.tab]:
-        raise unknown("sheet", sheet, tabs)
-    raise InputError(f"{forms[0].source} has no named sheets, so {sheet!r} cannot be chosen.")
+    if not (tabs := [form.tab for form in forms if form.tab]):
+        raise InputError(f"{forms[0].source} has no named sheets, so {sheet!r} cannot be chosen.")
+    return [form for form in forms if form.tab == sheet_called(sheet, tabs)]
 
 
 def _form(rows: Sequence[Sequence[object]], source: str, tab: str | None = None) -> Form:
-    cells = sheet_of(rows, source).cells
-    if cells.size > MAX_CELLS:
-        raise InputError(f"{source} has {cells.size:,} cells on one sheet; the limit is {MAX_CELLS:,}.")
-    return Form([[None if is_missing(cell) else cell for cell in row] for row in cells.tolist()], source, tab)
+    return _form_of(sheet_of(rows, source, tab))
+
+
+def _form_of(sheet: Sheet) -> Form:
+    if sheet.codes.size > MAX_CELLS:
+        raise InputError(f"{sheet.where} has {sheet.codes.size:,} cells; the limit is {MAX_CELLS:,}.")
+    cells = sheet.cells.copy()
+    cells[sheet.kinds == MISSING] = None
+    return Form(cells.tolist(), sheet.source, sheet.name)
 
 
 def _table_cells(table: Table) -> list[list[object]]:

@@ -127,7 +127,10 @@ def header_rows(axis: Axis) -> list[int]:
         # "20 mm" names a stockpile.
         amounts = [k for k in beside if is_number(cell := form.cells[row][k]) and not named_size(cell_text(cell))]
         label = form.text(row, axis.column)
-        is_detail = amounts and (rows or detail_of(label) or says(label, "total") or _are_shares(form, row, amounts))
+        describes = says(label, "total", "price", "lowest", "highest", "binder", "gravity", "gsb") and not says(
+            label, "sieve"
+        )
+        is_detail = amounts and (rows or describes or _are_shares(form, row, amounts))
         if rows and (not beside or len(rows) == 3 or any(form.text(row, k).endswith(":") for k in range(form.width))):
             break
         if beside and not is_detail:
@@ -176,9 +179,12 @@ def _without_kind(text: str) -> str:
 
 
 def detail_of(label: str) -> str | None:
+    """What a line beside the sieves gives for each stockpile. "Max. size" is no bound on its share."""
     if says(label, "gsb", "gravity"):
-        return None if says(label, "apparent", "effective", "ssd") else "gsb"
-    if says(label, "sieve", "nominal"):
-        return None
-    terms = {"price": "price", "lowest": "min", "highest": "max", "binder": "binder"}
-    return next((detail for term, detail in terms.items() if says(label, term)), None)
+        return None if says(label, "apparent", "effective", "ssd", "packing") else "gsb"
+    if says(label, "price"):
+        return "price"
+    for term, detail in {"lowest": "min", "highest": "max", "binder": "binder"}.items():
+        if says(label, term) and all(says(word, term, "share", "of_stockpile") for word in words(label)):
+            return detail
+    return None

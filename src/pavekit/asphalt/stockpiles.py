@@ -21,9 +21,10 @@ from pavekit.asphalt.sieves import sieve_sizes
 from pavekit.asphalt.vocabulary import says
 from pavekit.asphalt.volumetrics import Floats
 from pavekit.errors import InputError
-from pavekit.tables.names import cell_text, words
+from pavekit.tables.names import cell_text, listed, words
 
 Values = Literal["passing", "retained", "cumulative-retained"]
+DETAILS = {"min": "least share", "max": "greatest share", "price": "price", "binder": "binder content", "gsb": "Gsb"}
 MAX_STOCKPILES = 30
 SAME_MATERIAL_PCT = 15  # the most by which two tests of one stockpile differ at a sieve
 MASS_BALANCE = 0.01  # how far the fractions may add up past the sample's mass
@@ -102,14 +103,15 @@ def _read_table(axis: Axis, values: Values | None) -> Stockpiles:
     unused = [column.label for column in columns if column not in limits and column.name not in read]
     left_out = [("Not stockpiles", ", ".join(map(repr, unused)))] * bool(unused)
     blended = [column for column in results if says(column.label, "blended") or _is_whole(column)]
+    details, lines_read = _details(axis, piles)
     return Stockpiles(
         sieves_mm=sizes,
         passing_pct={name: passing for name, (passing, _) in read.items()},
-        details=_details(axis, piles),
+        details=details,
         band=_band(axis, limits, sizes),
         combined=_passing(axis, blended[-1], "passing")[0] if blended else None,
         source=form.source,
-        read_as=(_sieves_read(sizes), *left_out, *((name, how) for name, (_, how) in read.items())),
+        read_as=(_sieves_read(sizes), *left_out, *lines_read, *((name, how) for name, (_, how) in read.items())),
     )
 
 
@@ -254,16 +256,31 @@ def _number_at(axis: Axis, row: int, pile: Pile) -> float | None:
 
 
 def _labelled(axis: Axis, pile: Pile, term: str) -> list[float]:
-    rows = [row for row, label in _other_rows(axis) if says(label, term) and not detail_of(label)]
+    rows = [
+        row for row, label in _other_rows(axis) if says(label, term) and not (detail_of(label) or says(label, "moist"))
+    ]
     return [value for row in rows if (value := _number_at(axis, row, pile)) is not None]
 
 
-def _details(axis: Axis, piles: list[Pile]) -> dict[str, dict[str, float]]:
-    return {
-        detail: {pile.name: value for pile in piles if (value := _number_at(axis, row, pile)) is not None}
+def _details(axis: Axis, piles: list[Pile]) -> tuple[dict[str, dict[str, float]], list[tuple[str, str]]]:
+    """What the further lines say of each stockpile, and how each line was taken."""
+    lines = [
+        (label.strip(), values)
         for row, label in _other_rows(axis)
-        if (detail := detail_of(label)) and any(_number_at(axis, row, pile) is not None for pile in piles)
-    }
+        if row > max(axis.rows) or detail_of(label)
+        if (values := {pile.name: value for pile in piles if (value := _number_at(axis, row, pile)) is not None})
+    ]
+    details, read_as = {}, []
+    for detail, meaning in DETAILS.items():
+        found = [line for line in lines if detail_of(line[0]) == detail]
+        found = [line for line in found if says(line[0], "gsb", "bulk", "total")] or found
+        if any(values != found[0][1] for _, values in found):
+            raise InputError(f"{found[0][0]!r} and {found[-1][0]!r} each seem to give the {meaning}. Keep one.")
+        if found:
+            details[detail] = found[0][1]
+            read_as.append((f"Line {found[0][0]!r}", f"the {meaning}"))
+    unused = [repr(label) for label, _ in lines if not (detail_of(label) or says(label, "pan", "total"))]
+    return details, read_as + [("Lines not used", listed(unused))] * bool(unused)
 
 
 def _band(axis: Axis, limits: list[Pile], sizes: Floats) -> dict[float, tuple[float, float]]:

@@ -57,7 +57,7 @@ def marshall(
     history
         Add the design to this table of past designs. Needs --gradation.
     gradation
-        A sheet of the mix's percent passing, for the history.
+        A sheet of the mix's percent passing, as `blend --out` writes it. It gives the nominal size and the dust.
     name
         The design's name in the history. By default the file's.
     template
@@ -68,22 +68,25 @@ def marshall(
         return
     if file is None:
         raise InputError("Name the sheet of specimens. To start one, pass --template blank.xlsx.")
-    if bool(history) != bool(gradation):
-        raise InputError("--history and --gradation go together: a design joins the history with its gradation.")
+    if history and not gradation:
+        raise InputError("--history needs --gradation: a design joins the history with its gradation.")
     if out and out.suffix.lower() != ".xlsx":
         raise InputError(f"End the name {out.name} in .xlsx.")
     refuse_overwrite([file, gradation, spec_file(spec)], [report, out, history])
 
     from pavekit.asphalt.marshall import design_marshall
+    from pavekit.asphalt.stockpiles import read_gradation
     from pavekit.report.marshall import marshall_report
 
     given, results = (options or SheetOptions()).given(), named_numbers("--result", result)
-    design = design_marshall(file, spec, rule=rule, target_voids_pct=target_voids, given=given, results=results)
-    if history and gradation:
+    passing = read_gradation(gradation) if gradation else None
+    design = design_marshall(
+        file, spec, rule=rule, target_voids_pct=target_voids, given=given, results=results, gradation=passing
+    )
+    if history and passing:
         from pavekit.asphalt.history import add_to_history
-        from pavekit.asphalt.stockpiles import read_gradation
 
-        count = add_to_history(history, design, read_gradation(gradation), name or file.stem)
+        count = add_to_history(history, design, passing, name or file.stem)
         note(f"Added it to {history}, as design number {count}.")
     workbooks = [path for path in (report, out) if path and path.suffix.lower() == ".xlsx"]
     for path in workbooks:

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from pavekit.cli.asphalt_options import SheetOptions, SpecName, show, spec_file
-from pavekit.cli.output import JsonFlag, ReportFile, note
+from pavekit.cli.output import JsonFlag, ReportFile, Seed, note
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite
 
@@ -20,6 +20,7 @@ def verify(
     spec: SpecName = None,
     tolerance: float = 0.3,
     method: str = "linear",
+    seed: Seed = 0,
     report: ReportFile = None,
     example: Path | None = None,
     as_json: JsonFlag = False,
@@ -55,5 +56,7 @@ def verify(
     from pavekit.verify import verify_design
 
     given = (options or SheetOptions()).given()
-    found = verify_design(history, gradation, results, spec, given=given, tolerance_pct=tolerance, method=method)
+    found = verify_design(
+        history, gradation, results, spec, given=given, tolerance_pct=tolerance, method=method, seed=seed
+    )
     show(found, verify_report(found), as_json=as_json, path=report)

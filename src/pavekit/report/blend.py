@@ -11,10 +11,10 @@ from pavekit.report.criteria import (
     TONES,
     checks_grid,
     limits_text,
-    listed,
     reading_blocks,
     warning_blocks,
 )
+from pavekit.tables.names import listed
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

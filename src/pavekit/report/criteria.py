@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from pavekit.asphalt.properties import decimals_of, label_of, prose_name, shown
 from pavekit.report.blocks import Block, Facts, Grid, Heading, Tone, Verdict
 from pavekit.specs import Check
+from pavekit.tables.names import listed
 
+Intervals = Mapping[str, tuple[float, float] | None]
 TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "incomplete": "warn"}
 CHECK_THE_CONTRACT = "Not confirmed against the source, so check the contract: {}."
 
@@ -20,18 +22,21 @@ def interval_text(key: str, interval: tuple[float, float] | None) -> str:
     return "–" if interval is None else f"{shown(key, interval[0])} to {shown(key, interval[1])}"
 
 
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def checks_summary(checks: Sequence[Check], spec: str | None, not_covered: Sequence[str]) -> str:
-    """The sentences that go with a verdict: what fails, what is untested, and which limits are unconfirmed."""
+def checks_summary(checks: Sequence[Check], spec: str | None, not_covered: Sequence[str], intervals: Intervals) -> str:
+    """The sentences that go with a verdict: what fails, is untested or is close, and which limits are unconfirmed."""
     if not checks:
         return f"{spec} sets no criteria for a design." if spec else "No specification was given (--spec)."
 
     def names(status: str) -> str:
-        return listed([prose_name(check.name) for check in checks if check.status == status])
+        return listed(
+            [
+                prose_name(check.name) + f" ({check.note})" * check.note.startswith("needs")
+                for check in checks
+                if check.status == status
+            ]
+        )
 
+    close = listed([prose_name(check.name) for check in checks if _is_close(check, intervals.get(check.name))])
     doubtful = listed(
         [prose_name(check.name) for check in checks if not check.confirmed and check.status != "untested"]
     )
@@ -39,6 +44,7 @@ def checks_summary(checks: Sequence[Check], spec: str | None, not_covered: Seque
         names("fail") and f"It fails {spec} on {names('fail')}.",
         names("untested") and f"Untested: {names('untested')}.",
         not names("fail") and not names("untested") and f"It meets all {len(checks)} criteria of {spec}.",
+        close and f"Within the scatter of a limit: {close}.",
         doubtful and CHECK_THE_CONTRACT.format(f"the limits on {doubtful}"),
         not_covered and f"Required too, but not assessed here: {listed(not_covered)}.",
     ]
@@ -48,7 +54,7 @@ def checks_summary(checks: Sequence[Check], spec: str | None, not_covered: Seque
 def checks_grid(
     checks: Sequence[Check],
     values: Mapping[str, float],
-    intervals: Mapping[str, tuple[float, float] | None],
+    intervals: Intervals,
     caption: str,
 ) -> Grid:
     """Each check, then the properties that have no limit."""
@@ -85,8 +91,12 @@ def _value(check: Check) -> str:
     return f"{check.value:.{digits}f}"
 
 
+def _is_close(check: Check, interval: tuple[float, float] | None) -> bool:
+    return interval is not None and any(interval[0] < limit < interval[1] for limit in check.bounds)
+
+
 def _outcome(check: Check, interval: tuple[float, float] | None) -> str:
-    is_close = interval is not None and any(interval[0] < limit < interval[1] for limit in check.bounds)
+    is_close = _is_close(check, interval)
     remarks = [check.note, "the interval crosses a limit" * is_close, "limit unconfirmed" * (not check.confirmed)]
     said = "; ".join(filter(None, remarks))
     return ("FAIL" if check.status == "fail" else check.status) + (f" ({said})" if said else "")

@@ -63,6 +63,8 @@ def heading_of(key: str) -> str:
 
 def frame_grid(frame: pd.DataFrame, caption: str) -> Grid:
     keys = ordered_columns(frame)
+    if "place" in frame:
+        frame = frame.assign(place=frame["place"].str.replace(" ", "\N{NO-BREAK SPACE}"))  # keeps a row on one line
     rows = [
         [shown(key, row[key]) if key in PROPERTIES else row[key] for key in keys] for row in frame.to_dict("records")
     ]
@@ -87,9 +89,8 @@ def _verdict(design: MarshallDesign) -> Verdict:
     wider = (
         chosen.interval and f"With Gmm error, the interval is {interval_text('binder_pct', chosen.interval_with_gmm)}."
     )
-    detail = " ".join(
-        filter(None, [checks_summary(design.checks, design.spec, design.not_covered), chosen.note, wider])
-    )
+    summary = checks_summary(design.checks, design.spec, design.not_covered, design.at_optimum_interval)
+    detail = " ".join(filter(None, [summary, chosen.note, wider]))
     return Verdict(f"{word}: optimum binder {chosen.binder_pct:.2f}% of the mix{interval}.", detail, tone)
 
 

@@ -2,8 +2,9 @@
 
 from pavekit.asphalt.properties import label_of, name_of
 from pavekit.report.blocks import Block, Facts, Grid
-from pavekit.report.criteria import limits_text, listed
+from pavekit.report.criteria import limits_text
 from pavekit.specs import Criterion, Specification
+from pavekit.tables.names import listed
 
 
 def specs_grid(specs: list[Specification]) -> Grid:

@@ -5,14 +5,15 @@ from pavekit.asphalt.properties import label_of, shown
 from pavekit.report.blocks import Block, Facts, Grid, Report, Signatures, Verdict
 from pavekit.report.criteria import (
     TONES,
+    Intervals,
     checks_grid,
     checks_summary,
     interval_text,
-    listed,
     reading_blocks,
     warning_blocks,
 )
 from pavekit.report.marshall import frame_grid
+from pavekit.tables.names import listed
 from pavekit.verify.workflow import Estimate, Verification
 
 
@@ -20,10 +21,7 @@ def verify_report(found: Verification) -> Report:
     accuracy = f"RMSE {found.history_rmse_pct:.2f}% of binder and R² {found.history_r2:.2f}"
     facts = [
         ("Predicted optimum", _binder(found.predicted[OPTIMUM])),
-        (
-            "History",
-            f"{found.history_designs} designs; on those left out, {accuracy}",
-        ),
+        ("History", f"{found.history_designs} designs; on those left out, {accuracy}"),
     ]
     if found.estimate and found.chance_within_tolerance is not None:
         facts.append(("With the results", _binder(found.estimate)))
@@ -33,9 +31,8 @@ def verify_report(found: Verification) -> Report:
     blocks: list[Block] = [_verdict(found), *warning_blocks(found.warnings), Facts(facts)]
     if found.at_optimum:
         values = {key: each.value for key, each in found.at_optimum.items()}
-        intervals = {key: each.interval for key, each in found.at_optimum.items()}
         blocks.append(
-            checks_grid(found.checks, values, intervals, "At the optimum, from the specimens and the history")
+            checks_grid(found.checks, values, _intervals(found), "At the optimum, from the specimens and the history")
         )
     elif rows := [
         [label_of(key), shown(key, each.value), interval_text(key, each.interval)]
@@ -48,13 +45,17 @@ def verify_report(found: Verification) -> Report:
     return Report("Predicted Marshall design", blocks + [Signatures()] * (found.optimum_binder_pct is not None))
 
 
+def _intervals(found: Verification) -> Intervals:
+    return {key: each.interval for key, each in (found.at_optimum or {}).items()}
+
+
 def _binder(estimate: Estimate) -> str:
     return f"{estimate.value:.2f}% of the mix (90% interval {interval_text('binder_pct', estimate.interval)})"
 
 
 def _verdict(found: Verification) -> Verdict:
     if found.estimate and found.optimum_binder_pct is not None:
-        detail = f"{found.reason} {checks_summary(found.checks, found.spec, found.not_covered)}"
+        detail = f"{found.reason} {checks_summary(found.checks, found.spec, found.not_covered, _intervals(found))}"
         return Verdict(
             f"{found.verdict.upper()}: optimum binder {found.decision} at {_binder(found.estimate)}.",
             detail,

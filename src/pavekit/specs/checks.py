@@ -58,7 +58,7 @@ def _check(name: str, criterion: Criterion, value: float | None, nmas_mm: float 
     value = float(value) if value is not None and isfinite(value) else None
     if low is None and criterion.min_by_size:
         if nmas_mm is None:
-            note = "its minimum depends on the nominal maximum size (--nmas)"
+            note = "needs the nominal maximum size, --nmas"
             return Check(name, value, None, high, "untested", criterion.confirmed, note)
         low = _minimum_for_size(criterion, nmas_mm, voids_pct)
     if value is None:

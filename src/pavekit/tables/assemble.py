@@ -14,7 +14,7 @@ from pavekit.tables.body import CAPTION, REASONS, Body, read_body
 from pavekit.tables.columns import TypedColumns
 from pavekit.tables.header import Heading, read_header
 from pavekit.tables.layout import Section, find_table, table_under, turned
-from pavekit.tables.names import column_letter, listed
+from pavekit.tables.names import cell_address, column_letter, listed
 from pavekit.tables.numbers import decimal_mark, parse_number
 from pavekit.tables.sheet import BLANK, NUMBER, Sheet
 from pavekit.tables.table import Rows, Table
@@ -72,12 +72,11 @@ def _type_columns(
     """The columns with their blocks filled, and each row's block in the columns that have them."""
 
     def address(row: int, position: int) -> str:
-        across, down = (body.rows[row], position) if transposed else (position, body.rows[row])
-        return f"{column_letter(int(across))}{down + 1}"
+        return cell_address(body.rows[row], position, transposed=transposed)
 
     columns = sorted(headings)
-    sample = np.ix_(body.rows[:: max(len(body.rows) // 2000, 1)], columns)
-    decimal = cache(lambda: decimal_mark(pd.unique(sheet.cells[sample].ravel())))
+    sample = body.rows[:: max(len(body.rows) // 2000, 1)]
+    decimal = cache(lambda: decimal_mark(pd.unique(sheet.cells[sample][:, columns].ravel())))
     typed = TypedColumns(address, Convention(decimal, doubt_points=sheet.separator == ";"))
     sources = _block_sources(sheet, body, columns, headings)
     blocks = {}
@@ -163,7 +162,7 @@ def _refuse_split_numbers(sheet: Sheet, section: Section, header_rows: list[int]
 def _block_sources(sheet: Sheet, body: Body, columns: list[int], headings: dict[int, Heading]) -> dict[int, Places]:
     """For each column with blocks, the sheet's row from which each of its cells takes its value."""
     rows = body.rows
-    cells, kinds = sheet.cells[np.ix_(rows, columns)], sheet.kinds[rows][:, columns]
+    cells, kinds = sheet.cells[rows[:, None], columns], sheet.kinds[rows][:, columns]
     place = {position: k for k, position in enumerate(columns)}
     sources: dict[int, Places] = {}
     for (top, left), (bottom, _) in sheet.merges:

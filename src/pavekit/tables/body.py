@@ -106,14 +106,14 @@ def _summaries(cells: NDArray[np.object_], kinds: NDArray[np.uint8], numeric: Fl
     codes, texts = pd.factorize(cells[kinds == TEXT])
     labelled[kinds == TEXT] = np.array([_is_summary_word(text) for text in texts], dtype=bool)[codes]
     if not labelled.any():
-        return labelled.any(axis=1)
+        return np.zeros(len(kinds), dtype=bool)
     labelled[1:][labelled[:-1]] |= np.isin(cells[1:][labelled[:-1]], ["n", "N"])  # a count, under an SD
     before_a_number = np.logical_or.accumulate(kinds[:, ::-1] == NUMBER, axis=1)[:, ::-1]
     is_remark = ~before_a_number & before_a_number[:, :1]  # "Within limits", after the results
     labelled &= open_rows[:, None] & ~is_remark
     found = np.zeros(len(kinds), dtype=bool)
     plain = open_rows & ~labelled.any(axis=1) & (kinds == NUMBER).any(axis=1)
-    if not labelled.any() or not plain.any():
+    if not plain.any():
         return found
     always = (kinds[plain] != BLANK).mean(axis=0) > 0.9
     for column in np.flatnonzero(labelled.any(axis=0)):

@@ -37,11 +37,11 @@ def open_sheets(path: StrPath, name: str | None) -> tuple[Iterator[Sheet], list[
     book = Workbook(content, source)
     if name is None:
         return _with_content(map(book.sheet, book.visible or book.names), source), book.visible
-    name = _sheet_called(str(name), book.names)
+    name = sheet_called(str(name), book.names)
     return _with_content(iter([book.sheet(name)]), f"Sheet {name!r} of {source}"), book.visible
 
 
-def _sheet_called(name: str, names: list[str]) -> str:
+def sheet_called(name: str, names: list[str]) -> str:
     for option in sorted(names, key=lambda option: option != name):
         if option.strip().casefold() == name.strip().casefold():
             return option

@@ -59,6 +59,12 @@ def column_letter(position: int) -> str:
     return (column_letter(rest - 1) if rest else "") + chr(ord("A") + last)
 
 
+def cell_address(row: int, column: int, *, transposed: bool = False) -> str:
+    """A cell's name, such as D17, from its place counted from 0 in a table that may have been turned."""
+    row, column = (column, row) if transposed else (row, column)
+    return f"{column_letter(int(column))}{row + 1}"
+
+
 @lru_cache(maxsize=4096)
 def column_position(letters: str) -> int:
     """The inverse of `column_letter`."""

@@ -15,7 +15,7 @@ from pavekit.tables.cells import open_sheets
 from pavekit.tables.columns import TypedColumns
 from pavekit.tables.delimited import read_text
 from pavekit.tables.header import Heading
-from pavekit.tables.names import column_letter, listed
+from pavekit.tables.names import cell_address, listed
 from pavekit.tables.sheet import NUMBER, Sheet, sheet_of, tidy_cells
 from pavekit.tables.table import Table
 from pavekit.tables.units import split_unit
@@ -68,7 +68,7 @@ def as_table(source: TableSource, *, sheet: str | None = None) -> Table:
         return source
     if not isinstance(source, pd.DataFrame):
         return read_table(source, sheet=sheet)
-    typed = TypedColumns(lambda row, position: f"{column_letter(position)}{row + 2}")
+    typed = TypedColumns(lambda row, position: cell_address(row + 1, position))
     for position, (label, series) in enumerate(source.items()):
         name = " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
         if name in typed.values:

@@ -11,9 +11,7 @@ from pavekit.tables.names import listed
 from pavekit.tables.restatements import find_restatements
 from pavekit.tables.senses import MANY_LEVELS, sense_of, varying_within_mixes
 from pavekit.tables.table import Column, Table
-from pavekit.tables.vocabulary import IDENTIFIERS, TESTS, Meaning, is_test_result
-
-__all__ = ["Roles", "assign_roles", "is_test_result"]
+from pavekit.tables.vocabulary import IDENTIFIERS, TESTS, Meaning
 
 Names = str | Sequence[str]
 

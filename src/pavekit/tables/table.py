@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pavekit.errors import InputError, unknown
-from pavekit.tables.names import cell_text, column_letter, name_key
+from pavekit.tables.names import cell_address, cell_text, name_key
 from pavekit.tables.numbers import is_missing
 from pavekit.tables.sheet import Cell
 from pavekit.tables.units import convert, split_unit
@@ -109,8 +109,7 @@ class Table:
 
     def cell(self, row: Any, name: str) -> str:
         """The address of a cell, such as D17, from its label in `frame.index` and its column."""
-        position = self.column(name).position
-        return f"{column_letter(row - 1)}{position + 1}" if self.transposed else f"{column_letter(position)}{row}"
+        return cell_address(row - 1, self.column(name).position, transposed=self.transposed)
 
     @cached_property
     def _arrays(self) -> dict[str, NDArray[Any]]:

@@ -102,8 +102,3 @@ def _identity(text: str) -> Meaning | None:
             return "specimen" if pattern("specimen").search(text) else "mix"
         return found or "identifier"
     return "identifier" if _ID_WORDS.search(text) or re.search(r"\b(sample|specimen|mix) name\b", text) else None
-
-
-def is_test_result(name: str) -> bool:
-    """Whether the name is that of something measured on the mix, rather than known before it is made."""
-    return meaning(name) in TESTS

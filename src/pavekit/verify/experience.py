@@ -15,6 +15,7 @@ from pavekit.asphalt.sieves import bare_number, named_size, passing_at, sieve_si
 from pavekit.asphalt.vocabulary import role_of, says
 from pavekit.errors import InputError
 from pavekit.model import Model, fit, load
+from pavekit.model.fitting import MIN_MIXES
 from pavekit.model.forecast import Forecast
 from pavekit.tables import Table, TableSource, as_table
 from pavekit.tables.units import convert
@@ -27,6 +28,7 @@ USUAL_TERMS = np.array([4.0, -2.2, 0.5, 12.0, 0.0, -1.5, 3.2, 0.9, 0.1])
 USUAL_SPREADS = np.array([0.4, 0.6, 0.4, 5.0, 1.5, 1.0, 1.0, 0.5, 0.3])
 USUAL_SCATTER = np.array([0.35, 0.8, 0.3])
 USUAL_WEIGHT = 2  # in designs
+ROUNDING_PCT = 0.5
 _ROLES = {
     "stability": "stability_kn",
     "corrected": "stability_kn",
@@ -101,10 +103,15 @@ def learn_history(history: TableSource | Model | Experience, *, method: str = "l
     designs = _properties(table)[0]
     sieves = _sieves([column.label for column in table.columns])
     if len(sieves) < 2:
-        raise InputError(f"{table.source} needs the gradation, in columns such as 'passing 4.75 mm' or 'No. 200'.")
+        raise InputError(
+            f"{table.source} needs the percent passing, in columns such as 'passing 4.75 mm' or 'No. 200'."
+        )
     sizes = np.array(list(sieves.values()))
     passing = np.column_stack([table.numbers(name) for name in sieves])
+    _refuse_other_than_passing(table, passing[:, np.argsort(sizes)])
     usable = designs[OPTIMUM].notna().to_numpy() & np.isfinite(passing).any(axis=1)
+    if usable.sum() < MIN_MIXES:
+        raise InputError(f"A history needs {MIN_MIXES} designs to predict from, and {table.source} has {usable.sum()}.")
     designs = designs[usable].reset_index(drop=True)
     filled = [passing_at(sizes, sizes, row)[0] for row in passing[usable]]
     gradations = pd.DataFrame(filled, columns=[f"passing {size:g} mm" for size in sizes])
@@ -116,6 +123,19 @@ def learn_history(history: TableSource | Model | Experience, *, method: str = "l
     ]
     model = fit(gradations.join(designs), [OPTIMUM, *varying], inputs, method=method, seed=seed)
     return Experience(model, designs, {key: (key, 1.0) for key in model.targets}, _sieves(inputs))
+
+
+def _refuse_other_than_passing(table: Table, finest_first: Floats) -> None:
+    """Amounts retained, or fractions, would be compared with the new gradation's percentages."""
+    finer = np.fmax.accumulate(finest_first, axis=1)
+    wrong = (
+        (finest_first < finer - ROUNDING_PCT).any(axis=1) | (finer[:, -1] > 100 + ROUNDING_PCT) | (finer[:, -1] <= 1)
+    )
+    if wrong.any():
+        raise InputError(
+            f"Row {table.frame.index[wrong.argmax()]} of {table.source} is not percent passing, which lies between 0 "
+            "and 100 and never rises at a finer sieve."
+        )
 
 
 def _from_model(model: Model) -> Experience:
@@ -140,6 +160,7 @@ def _sieves(labels: list[str]) -> dict[str, float]:
     names = [
         label for label in labels if (named_size(label) or bare_number(label)) and role_of(label) in (None, "label")
     ]
+    names = [name for name in names if not says(name, "retained")]
     return dict(zip(names, sieve_sizes(names), strict=True))
 
 
@@ -155,6 +176,10 @@ def _properties(table: Table) -> tuple[pd.DataFrame, dict[str, tuple[int, float]
         unit = column.unit or unit_in([column.label])
         if key is None or key in found or (key in _UNITS and unit is None):
             continue
+        if key == OPTIMUM and says(column.label, "aggregate") and not says(column.label, "mix"):
+            raise InputError(
+                f"{column.label!r} is by mass of aggregate. Give it as percent of the mix: 100 × P / (100 + P)."
+            )
         factor = float(convert(1.0, unit, _UNITS[key])) if key in _UNITS else 1.0
         if key == "gmb" and column.mean:
             factor = float(as_gravity(np.array(column.mean))) / column.mean

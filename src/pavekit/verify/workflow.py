@@ -32,6 +32,7 @@ PLAN_CHANCE = 0.75  # that a plan settles the design with no second round
 REACH_PCT = 0.3  # the farthest that a design may lie from a tested content
 CONFIRMED_PCT = 0.1
 IMPLAUSIBLE = 0.001
+OTHER_VOIDS_PCT = 0.4  # between the history and the specification
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ def verify_design(
     given: Given | None = None,
     tolerance_pct: float = 0.3,
     method: str = "linear",
+    seed: int = 0,
 ) -> Verification:
     """Predict the design and plan its specimens or, with `results`, confirm it, correct it or ask for more."""
     if not 0.05 <= tolerance_pct <= 1:
@@ -81,7 +83,7 @@ def verify_design(
     criteria = Specification() if spec is None else load_spec(spec)
     series = results if results is None or isinstance(results, Series) else read_series(results, given)
     passing = gradation if isinstance(gradation, Mapping) else read_gradation(gradation)
-    experience = learn_history(history, method=method)
+    experience = learn_history(history, method=method, seed=seed)
     row, interpolated = experience.inputs_for(passing)
     forecasts = experience.forecasts(row)
     prior = experience.prior(forecasts, criteria.target_voids_pct)
@@ -96,6 +98,13 @@ def verify_design(
         warnings.append(
             f"The history gives no air voids, so its optima were taken to lie near {criteria.target_voids_pct:g}%."
         )
+    elif criteria.rule == "target-voids" and spec is not None:
+        voids = experience.designs["air_voids_pct"].mean()
+        if abs(voids - criteria.target_voids_pct) > OTHER_VOIDS_PCT:
+            warnings.append(
+                f"The history's optima lie at about {voids:.1f}% air voids, and so will this one, but "
+                f"{criteria.label} designs at {criteria.target_voids_pct:g}%."
+            )
     validation = experience.model.validation[experience.targets[OPTIMUM][0]]
     contents, reason = ((), "") if series else _plan(prior, tolerance_pct, in_domain=bool(placed["in_domain"]))
     planned = Verification(
@@ -113,7 +122,9 @@ def verify_design(
         not_covered=criteria.unassessed,
         warnings=tuple(warnings),
     )
-    return planned if series is None else _judge(planned, prior, series, criteria, passing)
+    if series is None:
+        return planned
+    return _judge(planned, prior, series.with_gradation(passing, criteria.nmas_mm), criteria)
 
 
 def _pair(low: Floats, high: Floats) -> Interval:
@@ -141,9 +152,7 @@ def _plan(prior: Prior, tolerance: float, *, in_domain: bool) -> tuple[tuple[flo
     ), "The history says too little about this mix for fewer to settle it."
 
 
-def _judge(
-    planned: Verification, prior: Prior, series: Series, spec: Specification, passing: Mapping[float, float]
-) -> Verification:
+def _judge(planned: Verification, prior: Prior, series: Series, spec: Specification) -> Verification:
     contents = series.means["binder_pct"].to_numpy()
     counts = series.counts.to_numpy().T
     results = series.means[list(SHAPED)].to_numpy().T[counts > 0]
@@ -185,7 +194,7 @@ def _judge(
             return ask("full-series", reason, rest)
         return ask("more", reason, _contents(places[[2 if is_far else 1 + 2 * int(gaps[3] > gaps[1])]]))
 
-    at_optimum = _at_optimum(experiment, results, series, estimate, counts, passing)
+    at_optimum = _at_optimum(experiment, results, series, estimate, counts)
     values = {key: each.value for key, each in at_optimum.items()} | {"binder_pct": estimate}
     checks = check_values(spec, values, nmas_mm=series.nmas_mm)
     shift = estimate - prior.predicted
@@ -212,20 +221,13 @@ def _with_own_scatter(prior: Prior, series: Series, weight: int = 10) -> Prior:
 
 
 def _at_optimum(
-    experiment: Experiment,
-    results: Floats,
-    series: Series,
-    binder: float,
-    counts: Floats,
-    passing: Mapping[float, float],
+    experiment: Experiment, results: Floats, series: Series, binder: float, counts: Floats
 ) -> dict[str, Estimate]:
     """Only what the specimens measured: a property that the history alone predicts must not pass a check."""
     mean, sd = experiment.properties_at(results, binder)
     mean[counts.sum(axis=1) == 0] = np.nan
     voids, stability, flow = mean[:, None] + np.outer(sd, ndtri([0.5, 0.05, 0.95]))
     constants, nearest = series.constants, series.means.iloc[int((series.means["binder_pct"] - binder).abs().argmin())]
-    if np.isnan(constants.passing_0_075_pct):
-        constants = replace(constants, passing_0_075_pct=passing.get(0.075, np.nan))
     gmm = maximum_gravity(nearest["gse"], binder, constants.gb)
     derived = constants.derive(
         binder, gmm, {"gmb": gmm * (1 - voids / 100), "stability_kn": stability, "flow_mm": flow[[0, 2, 1]]}
