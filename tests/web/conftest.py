@@ -63,7 +63,7 @@ class App:
 
 
 class User:
-    """One tab. Each method waits until the page is connected, since a click before that is lost."""
+    """One tab. Each method waits until the page is connected, so that its steps reach the app in order."""
 
     def __init__(self, page, app):
         self.page, self.app = page, app
@@ -85,7 +85,7 @@ class User:
         self.ready()
 
     def upload(self, *files):
-        self.ready().page.locator("input[type=file]").set_input_files(files)
+        self.ready().page.locator("input[type=file]").first.set_input_files(files)
 
     def fill(self, label, text):
         field = self.ready().page.get_by_label(label, exact=True)

@@ -15,6 +15,8 @@ from pavekit.pay.lots import EXAMPLE as LOTS
 from pavekit.report.blocks import number
 from pavekit.report.prediction import chance_text
 from pavekit.specs import load_spec
+from pavekit.verify import verify_design
+from pavekit.verify.simulate import write_example
 from pavekit.web.cells import sheet_file
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -149,6 +151,7 @@ def test_names_and_cells_stay_text(user):
     user.sees("90% interval for one new test")
     user.sees(MARKUP)
     user.open("Evidence")
+    user.page.locator("figure").first.scroll_into_view_if_needed()
     expect(user.page.locator(".main-svg").first).to_be_visible()
     assert user.page.locator("img").count() == 0
     assert MARKUP.encode() not in user.download("Download report")
@@ -164,8 +167,8 @@ def test_design_from_upload_to_download(user, model_file, cli):
     user.fill("Most ra_pct", "40")
     assert user.page.evaluate(UNLABELLED) == []
     user.click("Find mixes")
+    user.page.locator("figure").first.scroll_into_view_if_needed()
     point = user.page.locator(".scatterlayer .point").first
-    point.scroll_into_view_if_needed()
     point.click(force=True)  # plotly takes clicks on a layer above its points
     user.sees("Recipe of mix 1")
     user.click("Close")
@@ -226,14 +229,38 @@ def test_a_blend_from_pasted_cells(user):
     user.choose("Specification", load_spec("bina-marga").title)
     user.sees("PASS: Coarse")
     assert b"Crusher dust" in user.download("Download report")
+    assert workbook_rows(user.download("Gradation"))[1] == (19, 100)
+
+
+def test_verify_from_a_history_to_a_confirmed_design(user, tmp_path):
+    history, gradation, results = write_example(tmp_path)
+    user.visit("/verify").upload(history)
+    user.sees("On a mix that it has not seen")
+    user.fill("Name of a new mix", "Quarry B")
+    user.click("Predict and verify it")
+    user.sees("Choose the mix's gradation")
+    user.upload(gradation)
+    user.sees(re.compile(r"Make \d specimens"))
+    user.page.get_by_label("Drop a sheet of all the specimens").set_input_files(results)
+    user.sees(f"{verify_design(history, gradation, results).estimate.value:.2f}% of the mix")
+    user.sees("With the results")
+    assert user.page.evaluate(UNLABELLED) == []
+
+
+def test_a_study_gives_the_command_lines_finding(user, cli):
+    user.visit("/study").click("recycled-modulus")
+    user.sees("The paper prints no data. Fill in")
+    assert workbook_rows(user.download("Blank workbook"))[0][0] == "Mix"
+    user.click("Run the study")
+    user.sees(cli("study", "recycled-modulus", "--json").json["finding"])
 
 
 def test_pay_from_upload_to_download(user, cli):
     user.visit("/pay").upload(LOTS)
-    user.sees("Options, and what the sheet does not say")
+    user.sees("“Lower limit”")
     user.ready().page.get_by_text("Options, and what the sheet does not say").click()
-    user.fill("Columns of results (--column)", "Density")
-    user.fill("Lower limit (--lower)", "92,8")
+    user.fill("Columns of results", "Density")
+    user.fill("Lower limit", "92,8")
     pwl = cli("pay", LOTS, "--column", "Density", "--lower", 92.8, "--json").json["pwl"]
     user.sees(re.compile(rf"\b{pwl:.1f}|\b{pwl:.0f}%"))
     assert user.page.evaluate(UNLABELLED) == []

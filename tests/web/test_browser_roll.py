@@ -33,7 +33,7 @@ def test_the_keypad_gives_the_advisers_answers_on_every_display(user):
     user.click("Set up a job")
     user.sees("The job is ready.")
     user.fill("Cost of one pass", "a lot")
-    user.sees("cost.per_pass")
+    user.sees("“Cost of one pass”")
     user.fill("Cost of one pass", "20")
     user.sees("The job is ready.")
     user.open("Cab display")
@@ -56,6 +56,10 @@ def test_the_keypad_gives_the_advisers_answers_on_every_display(user):
         user.click(key)
     user.sees("Reading not taken.")
     assert read_shift(work.file("shift.jsonl")).passes == 14
+    second.click("Undo 84")
+    second.sees("Undone: 84.")
+    user.sees("Sub-lane 1/1/M · after pass 7")
+    assert read_shift(work.file("shift.jsonl")).passes == 13
     assert b"1/1/M" in second.visit("/roll/Keypad/shift").download("Download report")
 
 
@@ -119,7 +123,7 @@ def test_radar_from_upload_to_download_and_replay(user, survey, cli, tmp_path):
     user.open("Radar")
     user.upload(survey.survey, survey.positions, survey.plate, survey.air, survey.cores)
     user.sees("Added survey.DZT")
-    user.choose("Survey", "survey.DZT")
+    expect(user.page.locator(".q-select").filter(has_text="Survey")).to_contain_text("survey.DZT")
     user.click("Find density")
     user.sees("9 passes on 3 sub-lanes")
     user.sees("with each trace's zero removed")
@@ -127,6 +131,9 @@ def test_radar_from_upload_to_download_and_replay(user, survey, cli, tmp_path):
     assert user.download("survey passes.csv") == (tmp_path / "passes.csv").read_bytes()
     user.upload({"name": "plate.DZT", "mimeType": "", "buffer": b"another"})
     user.sees("Another plate.DZT was here already, so this one is plate (2).DZT.")
+    user.click("Work out the pay")
+    user.sees("Only each sub-lane's last valid pass counts")
+    user.page.go_back()
     user.open("Replay")
     user.click("Compare")
     assert b"1/1/L" in user.download("Download report")

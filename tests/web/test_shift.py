@@ -45,6 +45,25 @@ def test_a_changed_job_applies_at_once_to_an_unused_shift_and_never_to_a_used_on
     assert [read_shift(work.file(name)).passes for name in ("shift.jsonl", "shift (2).jsonl")] == [2, 0]
 
 
+def test_a_log_is_kept_though_its_only_reading_was_undone(folder):
+    work = new_job(folder, "job")
+
+    async def use():
+        shift = LiveShift(work)
+        await shift.refresh()
+        await shift.submit({"sublane": "1/1/L", "density": 90.0})
+        with pytest.raises(InputError, match="Only the last reading"):
+            await shift.undo("1/1/M", 1)
+        await shift.undo("1/1/L", 1)
+        job_store(work).update({("cost", "per_pass"): 30})
+        await shift.refresh()
+        await shift.start_anew()
+        shift.close()
+
+    asyncio.run(use())
+    assert [len(read_shift(work.file(name)).undone) for name in ("shift.jsonl", "shift (2).jsonl")] == [1, 0]
+
+
 def test_a_job_that_cannot_advise_silences_the_display(folder):
     work = new_job(folder, "job")
     job_store(work).update({("cost", "per_pass"): "ten"})

@@ -1,13 +1,23 @@
+import re
+
+import pandas as pd
 import pytest
 
+from pavekit.asphalt.blend import blend_stockpiles
+from pavekit.asphalt.examples import MARSHALL, STOCKPILES
+from pavekit.asphalt.marshall import design_marshall
 from pavekit.data import HMAC
 from pavekit.errors import InputError
 from pavekit.model import compare, load
 from pavekit.progress import silent
 from pavekit.report.fit import fit_report
 from pavekit.report.html import to_html
+from pavekit.specs import spec_text
+from pavekit.web.cells import sheet_file
+from pavekit.web.jobs import job_store
 from pavekit.web.results import Result
-from pavekit.web.tasks import predict
+from pavekit.web.tasks import predict, roll, sheets, verify
+from pavekit.web.widgets.wording import LABELS
 
 
 @pytest.fixture
@@ -43,3 +53,44 @@ def test_the_first_cells_show_even_where_the_table_cannot_be_read(table, header,
     view = predict.view_table(table)
     assert message in view.error
     assert view.preview[0]["rows"][0][:3] == ["1", "mix", "name"]
+
+
+def test_the_first_guess_at_a_target_is_the_result_tested_most_often(folder, shared):
+    staged = folder.copy_in(shared / "data/originals/rac-natural-fibre.xlsx", "lab.xlsx")
+    assert predict.view_table(predict.start_table(folder, "predict", staged)).targets == ["Compressive Strength"]
+
+
+def test_designs_join_a_history_with_their_blends_gradation_and_the_first_file_is_unchanged(folder):
+    folder.start("blend", folder.copy_in(STOCKPILES, "piles.csv")).settings.update({"spec": "bina-marga"})
+    design = folder.start("marshall", folder.copy_in(MARSHALL, "series.csv"))
+    design.settings.update({"gradation": "blend/piles"})
+    history, count = verify.add_design(design, "first")
+    first = history.file("Past designs.xlsx").read_bytes()
+    assert count == 1 and verify.add_design(design, "second") == (history, 2)
+    assert history.file("Past designs.xlsx").read_bytes() == first
+    rows = pd.read_excel(sheet_file(history))
+    assert list(rows["mix"]) == ["first", "second"]
+    assert rows["optimum_binder_pct"][1] == pytest.approx(design_marshall(MARSHALL).optimum_binder_pct, abs=1e-4)
+    passing = {sieve.sieve_mm: sieve.passing_pct for sieve in blend_stockpiles(STOCKPILES, "bina-marga").gradation}
+    assert rows["passing 4.75 mm"][1] == pytest.approx(passing[4.75], abs=0.01)
+
+
+def test_pay_takes_a_copy_of_the_jobs_own_specification(folder):
+    job = roll.new_job(folder, "job")
+    (job.path / "ours.toml").write_text(spec_text("idot-qcp"), encoding="utf-8")
+    (job.path / "passes.csv").write_text("sublane,pass,density\n1/1/L,1,93\n", encoding="utf-8")
+    job_store(job).update({("pay", "program"): "ours.toml"})
+    pay = roll.start_pay(job, "passes.csv")
+    assert sheets.chosen_spec(pay).mix == "HMA" and pay.file("ours.toml")
+
+
+def test_work_that_cannot_be_filled_leaves_no_folder(folder):
+    with pytest.raises(OSError, match="No space"), folder.creating("models", "half made"):
+        raise OSError("No space left on device")
+    assert folder.works("models") == []
+
+
+def test_every_option_that_a_page_renames_is_one_that_the_commands_have(cli):
+    commands = (["fit"], ["marshall"], ["blend"], ["pay"], ["verify"], ["radar", "density"])
+    offered = set(re.findall(r"--[a-z0-9-]+", "".join(cli(*command, "--help").out for command in commands)))
+    assert {option for option in LABELS if option.startswith("--")} <= offered

@@ -31,8 +31,18 @@ def read_tabs(work: Work) -> dict[str, Rows] | None:
         return {_ONLY_TAB: []}
     if path.stat().st_size > _LARGEST_FILE_BYTES:
         return None
-    tabs = {name: _cells(path, name) for name in sheet_names(path)} or {_ONLY_TAB: read_cells(path)}
+    tabs = _tabs(path)
     return tabs if all(_fits(len(rows), len(rows[0])) for rows in tabs.values() if rows) else None
+
+
+def is_blank(work: Work) -> bool:
+    """Whether nothing was entered, or all of it was rubbed out."""
+    tabs = read_tabs(work)
+    return tabs is not None and not any(tabs.values())
+
+
+def _tabs(path: Path) -> dict[str, Rows]:
+    return {name: _cells(path, name) for name in sheet_names(path)} or {_ONLY_TAB: read_cells(path)}
 
 
 def _cells(path: Path, tab: str) -> Rows:
@@ -80,7 +90,17 @@ def edit(work: Work, tab: str, top: int, left: int, block: Sequence[Sequence[str
     rows = tabs[tab] = [[*row, *[None] * (width - len(row))] for row in (*rows, *[[]] * (height - len(rows)))]
     for row, new in zip(rows[top:], block, strict=False):
         row[left : left + len(new)] = [text.strip() or None for text in new]
+    _save(work, tabs)
 
+
+def editable_file(work: Work) -> Path:
+    """The edited workbook, for a workflow that writes to the sheet. The upload is copied to it if need be."""
+    if not work.settings.get("edited"):
+        _save(work, _tabs(work.file(work.settings.get("file"))))
+    return work.file(work.settings.get("edited"))
+
+
+def _save(work: Work, tabs: dict[str, Rows]) -> None:
     name = work.settings.get("edited")
     path = work.file(name) if name else work.unused(f"{work.name} edited.xlsx")
     with open_workbook(path) as book:

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import time
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
@@ -17,7 +17,7 @@ from pavekit.errors import InputError
 from pavekit.files import write_text
 from pavekit.web.store import Store
 
-KINDS = ("predict", "models", "marshall", "blend", "pay", "roll")
+KINDS = ("predict", "models", "marshall", "blend", "history", "verify", "pay", "roll", "study")
 SETTINGS, VERSION = "settings.toml", 1
 _INCOMING = ".incoming"
 _ABANDONED_SECONDS = 86_400
@@ -111,13 +111,12 @@ class Work:
             discard(path)
         return [kept[path] for path in staged]
 
-    @contextmanager
-    def writing(self, name: str, written: list[str]) -> Iterator[Path]:
-        """A path to write a result to. It is then kept as an upload is, and its name is added to `written`."""
+    def write(self, name: str, writer: Callable[[Path], object]) -> str:
+        """Keep what `writer` puts at the path that it is given, as an upload is kept, and return its name."""
         staged = self.folder.incoming(name)
         try:
-            yield staged
-            written.append(self.keep([staged])[0].name)
+            writer(staged)
+            return self.keep([staged])[0].name
         finally:
             discard(staged)
 
@@ -151,15 +150,24 @@ class WorkFolder:
         raise InputError(f"There is no {kind}/{name} in the work folder.")
 
     def create(self, kind: str, name: str) -> Work:
-        """A new piece of work, numbered if the name is taken."""
+        with self.creating(kind, name) as work:
+            return work
+
+    @contextmanager
+    def creating(self, kind: str, name: str) -> Iterator[Work]:
+        """A new piece of work, numbered if the name is taken. If it cannot be filled, none is left behind."""
         for mark in _marks():
             with suppress(FileExistsError):
                 (path := self.root / kind / f"{safe_name(name)}{mark}").mkdir(parents=True)
                 break
             if not path.parent.is_dir():
                 raise InputError(f"{path.parent} is a file, where pavekit needs a folder.")
-        write_text(path / SETTINGS, f"version = {VERSION}\n")
-        return Work(path)
+        try:
+            write_text(path / SETTINGS, f"version = {VERSION}\n")
+            yield Work(path)
+        except BaseException:
+            shutil.rmtree(path, ignore_errors=True)
+            raise
 
     def incoming(self, name: str) -> Path:
         """A place of its own for a file on its way in."""
@@ -173,8 +181,14 @@ class WorkFolder:
                 return path
         raise InputError("The upload did not arrive. Try again.")
 
+    def start(self, kind: str, staged: Path) -> Work:
+        """A new piece of work on an uploaded file, and named after it."""
+        with self.creating(kind, staged.stem) as work:
+            work.settings.update({"file": work.keep([staged])[0].name})
+        return work
+
     def copy_in(self, source: Path, name: str) -> Path:
-        """A bundled file, as if it had been uploaded."""
+        """A file of our own, as if it had been uploaded."""
         return Path(shutil.copyfile(source, self.incoming(name)))
 
     def refuse_outside(self, path: Path) -> None:

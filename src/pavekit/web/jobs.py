@@ -1,12 +1,16 @@
-"""A paving job's file, as the app may use it."""
+"""A paving job's files, as the app may use them."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
+from pavekit.radar.recording import is_radar_file
 from pavekit.specs.job import Job, read_job
 from pavekit.web.folder import Work
 from pavekit.web.store import Store
 
 JOB = "job.toml"
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 
 
 def job_store(work: Work) -> Store:
@@ -22,3 +26,24 @@ def confined_job(work: Work) -> Job:
         if path is not None:
             work.folder.refuse_outside(path)
     return job
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in _TABLES
+
+
+def roles_by_name(files: Sequence[Path]) -> dict[str, str]:
+    """A first entry for the form: each part that one file, and only one, is named for.
+
+    >>> roles_by_name([Path(name) for name in ("Plate_01.DZT", "repair.DZT", "repair.DZG", "air1.DZT", "air2.DZT")])
+    {'plate': 'Plate_01.DZT', 'survey': 'repair.DZT'}
+    """
+    found: dict[str, list[str]] = {}
+    for path in files:
+        words = set(re.findall(r"[a-z]+", path.stem.lower()))
+        if is_radar_file(path):
+            for role in words & {"plate", "air"} or {"survey"}:
+                found.setdefault(role, []).append(path.name)
+        elif is_table(path) and words & {"core", "cores"}:
+            found.setdefault("cores", []).append(path.name)
+    return {role: names[0] for role, names in found.items() if len(names) == 1}

@@ -80,7 +80,4 @@ def write_report(work: Work, result: Result) -> str:
     """Keep a result as the HTML file that the command line writes, and return its name."""
     from pavekit.report.html import write_html
 
-    written: list[str] = []
-    with work.writing(f"{result.title.replace('/', ' ')}.html", written) as path:
-        write_html(result.report(), path)
-    return written[0]
+    return work.write(f"{result.title.replace('/', ' ')}.html", lambda path: write_html(result.report(), path))

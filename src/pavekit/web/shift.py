@@ -43,6 +43,11 @@ class RadarWatch:
         return "The radar has no GPS fix." if self._clock() - self._fixed_at > RADAR_SILENCE_SECONDS else ""
 
 
+def _is_used(session: LiveSession) -> bool:
+    """A reading that was undone is a record too."""
+    return bool(session.entries or session.shift().undone)
+
+
 class LiveShift:
     """A shift keeps the terms that its first reading had; a changed job applies from the next shift."""
 
@@ -86,7 +91,7 @@ class LiveShift:
                     self._tell()
             except (InputError, OSError) as error:
                 self.close()
-                self.problem = str(error)
+                self.problem = explained(error)
             if before != (self.session, self.problem):
                 self._tell()
 
@@ -101,7 +106,7 @@ class LiveShift:
             return LiveSession(confined_job(self.work), log=log)
         logged = read_log(log)
         session = LiveSession(logged.terms, logged.policy, log)
-        if session.entries:
+        if _is_used(session):
             self.outdated = True
             return session
         session.close()
@@ -109,21 +114,28 @@ class LiveShift:
         return self._open()
 
     async def submit(self, reading: Mapping[str, Any]) -> None:
+        await self._change(lambda session: session.submit(reading))
+
+    async def undo(self, sublane: str, number: int) -> None:
+        """Take back the last reading, if it is still the one that the display showed."""
+        await self._change(lambda session: session.undo(sublane, number))
+
+    async def _change(self, change: Callable[[LiveSession], object]) -> None:
         async with self._turn:
             if self.session is None:
                 raise InputError(self.problem or "The shift is not open yet.")
             try:
-                await asyncio.to_thread(self.session.submit, reading)
+                await asyncio.to_thread(change, self.session)
             except OSError as error:
-                self.session, self.problem = None, str(error)
-                raise InputError(str(error)) from error
+                self.session, self.problem = None, explained(error)
+                raise InputError(self.problem) from error
             finally:
                 self._tell()
 
     async def start_anew(self) -> None:
         """Later readings go to a new log. The old one stays."""
         async with self._turn:
-            used = self.session is None or self.session.entries
+            used = self.session is None or _is_used(self.session)
             self.close()
             self.work.settings.update({"radar": None, "following": None} | ({"log": None} if used else {}))
         await self.refresh()

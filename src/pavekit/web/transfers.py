@@ -19,14 +19,17 @@ def add_transfers(app: FastAPI, folder: WorkFolder) -> None:
     @app.put("/upload/{kind}")
     async def upload(request: Request, name: str) -> Response:
         """Answers with the ticket by which a page claims the file."""
-        path = folder.incoming(name)
+        path = None
         try:
+            path = folder.incoming(name)
             with path.open("xb") as stream:
                 async for chunk in request.stream():
                     await asyncio.to_thread(stream.write, chunk)
         except (OSError, ClientDisconnect) as error:
-            discard(path)
-            return PlainTextResponse(f"Cannot keep {path.name}: {error}.", 507)
+            if path:
+                discard(path)
+            cause = error.strerror if isinstance(error, OSError) else "it was cut off"
+            return PlainTextResponse(f"Cannot keep {name} in {folder.root}: {cause}.", 507)
         return PlainTextResponse(path.parent.name)
 
     @app.get("/download/{kind}/{work}/{name}")

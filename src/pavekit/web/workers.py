@@ -22,6 +22,8 @@ MOST_IDLE = 2
 
 def explained(error: Exception) -> str:
     """The message for a page. A fault of ours also leaves its traceback in the terminal."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"Cannot use {error.filename or 'the work folder'}: {error.strerror}."
     if isinstance(error, InputError | OSError):
         return str(error)
     logging.getLogger("pavekit").error("A task failed.", exc_info=error)
@@ -78,12 +80,16 @@ class Workers:
         self._warming = asyncio.Lock()
 
     async def warm(self) -> None:
-        """Have one ready before the first click."""
-        async with self._warming:
-            worker = Worker()
-            with suppress(InputError):  # stopped with the app; otherwise the first click starts another
-                await worker.call(_import_tasks)
-                self._idle.append(worker)
+        """Have one ready for the first click, and then one for the first fit, whose loops may have to be compiled."""
+        with suppress(InputError):  # stopped with the app; otherwise the first click starts another
+            async with self._warming:
+                await self._prepare(_import_tasks)
+            await self._prepare(_rehearse)
+
+    async def _prepare(self, function: Callable[[], object]) -> None:
+        worker = Worker()
+        await worker.call(function)
+        self._idle.append(worker)
 
     async def call(self, function: Callable[..., Value], *arguments: Any, progress: Listener | None = None) -> Value:
         async with self._turns:
@@ -100,8 +106,14 @@ class Workers:
 
 
 def _import_tasks() -> None:
-    for name in ("predict", "sheets", "design", "roll"):
+    for name in ("predict", "sheets", "design", "roll", "verify", "study"):
         import_module(f"pavekit.web.tasks.{name}")
+
+
+def _rehearse() -> object:
+    """Taking delivery of the model makes the server import what its first prediction needs, too."""
+    _import_tasks()
+    return import_module("pavekit.web.tasks.predict").rehearse()
 
 
 def _serve(pipe: Any, urgent: bool) -> None:

@@ -7,7 +7,7 @@ from nicegui import ui
 from pavekit.errors import InputError
 from pavekit.web.desk import Desk
 from pavekit.web.folder import Work
-from pavekit.web.pages import cab, design, job, model, sheet, starts, table
+from pavekit.web.pages import cab, design, job, model, sheet, starts, study, table
 from pavekit.web.widgets.frame import SECTIONS, frame
 
 WorkPage = Callable[[Desk, Work, str], None]
@@ -17,7 +17,8 @@ _WORK_PAGES: dict[str, tuple[str, str, WorkPage]] = {
     "models": ("predict", "models", model.page),
     "design": ("design", "models", design.page),
     "roll": ("roll", "roll", job.page),
-} | {kind: (kind, kind, sheet.page) for kind in sheet.SHEET_JOBS}
+    "study": ("study", "study", study.page),
+} | {kind: ("verify" if kind == "history" else kind, kind, sheet.page) for kind in sheet.SHEET_JOBS}
 
 
 def missing() -> None:

@@ -1,7 +1,7 @@
 """The cab display: live, or playing recorded passes."""
 
 import asyncio
-from typing import Any
+from collections.abc import Awaitable
 
 from nicegui import background_tasks, events, ui
 
@@ -40,15 +40,21 @@ def _live(desk: Desk, work: Work) -> None:
         if cab.client.has_socket_connection and (shift.session or shift.problem):
             cab.beat(shift.silence)
 
-    async def take(event: events.GenericEventArguments) -> None:
-        reading: dict[str, Any] = event.args
-        cab.props["refusal"] = ""
+    async def change(doing: Awaitable[None], done: tuple[str, str] | None, failed: str) -> None:
+        cab.props["remark"] = None
         try:
-            await shift.submit(reading)
+            await doing
+            cab.props["remark"] = done
         except InputError as error:
-            cab.props["refusal"] = str(error)
+            cab.props["remark"] = failed, str(error)
 
-    cab.on("reading", take).on("keypad", lambda: shift.follow(None))
+    async def undo(event: events.GenericEventArguments) -> None:
+        sublane, number = event.args["sublane"], event.args["pass"]
+        done = f"Undone: {event.args['typed']}.", f"It was pass {number} of {sublane}."
+        await change(shift.undo(sublane, number), done, "Not undone.")
+
+    cab.on("reading", lambda event: change(shift.submit(event.args), None, "Reading not taken."))
+    cab.on("undo", undo).on("keypad", lambda: shift.follow(None))
     shift.listen(show, cab.client.on_delete)
     show()
     ui.timer(_BEAT_SECONDS, shift.refresh)

@@ -16,8 +16,9 @@ from pavekit.specs.job import Job
 from pavekit.specs.toml import parse_toml
 from pavekit.web.desk import Desk
 from pavekit.web.folder import Work
-from pavekit.web.jobs import JOB, confined_job, job_store
+from pavekit.web.jobs import JOB, confined_job, is_table, job_store, roles_by_name
 from pavekit.web.results import Result, plains, write_report
+from pavekit.web.store import Key
 from pavekit.web.tasks import roll
 from pavekit.web.widgets.dropzone import Dropzone
 from pavekit.web.widgets.form import Form, edit_text
@@ -25,8 +26,9 @@ from pavekit.web.widgets.frame import box, button, card, heading, link_button, t
 from pavekit.web.widgets.report import ReportView, verdict
 from pavekit.web.widgets.results import Following, ResultView, busy_button, download_button
 from pavekit.web.widgets.spec import SpecChooser
+from pavekit.web.widgets.wording import LABELS
 
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+_ROLE_KEYS = {"plate": ("radar", "plate"), "air": ("radar", "air"), "cores": ("mix", "cores")}
 _PENALTIES = {"reject": "Rejected: no pay", "remove": "Removed: −50%", "reconstruct": "Reconstructed: −100%"}
 _AIMS = {"full-pay": "The density that earns full pay", "revenue": "The most revenue"}
 
@@ -36,34 +38,21 @@ def cab_url(work: Work) -> str:
 
 
 def page(desk: Desk, work: Work, tab: str) -> None:
-    pages = {"": ("Job", _job), "shift": ("Shift", _shift), "radar": ("Radar", _radar), "replay": ("Replay", _replay)}
+    pages = {
+        "": ("Job", _job),
+        "radar": ("Radar", _radar),
+        "shift": ("Shift", _shift),
+        "replay": ("Replay", _replay),
+        "simulate": ("Simulate", _simulate),
+    }
     with heading(work.name, "Paving job", work):
         link_button("Cab display", cab_url(work), icon="tablet_mac", main=True)
     tabs(work, {name: label for name, (label, _) in pages.items()}, tab)
     pages[tab][1](desk, work)
 
 
-def _is_table(path: Path) -> bool:
-    return path.suffix.lower() in _TABLES
-
-
-def _file_choice(
-    form: Form, work: Work, label: str, key: str | tuple[str, ...], wanted: Callable[[Path], bool], unset: str = "None"
-) -> ui.select:
-    """A choice among the job's files, which keeps up with those that appear."""
-
-    def names() -> list[str]:
-        return [path.name for path in work.files() if wanted(path)]
-
-    field = form.choice(label, key, names(), unset)
-    ui.timer(0.5, lambda: form.offer(field, names(), unset))
-    return field
-
-
-def _chosen(form: Form, key: str, what: str) -> str:
-    if not form.get(key):
-        raise InputError(f"Choose {what} first.")
-    return str(form.get(key))
+def _file_choice(form: Form, work: Work, label: str, key: Key, wanted: Callable[[Path], bool]) -> None:
+    form.listed(label, key, lambda: [path.name for path in work.files() if wanted(path)])
 
 
 def _job(desk: Desk, work: Work) -> None:
@@ -78,7 +67,7 @@ def _job(desk: Desk, work: Work) -> None:
         try:
             terms = as_terms(confined_job(work)).summary
         except InputError as error:
-            state.refuse(str(error), "The job cannot give advice yet.")
+            state.refuse(form.with_labels(str(error)), "The job cannot give advice yet.")
             return
         limits = " to ".join("any" if end is None else f"{end:g}%" for end in (terms.lower, terms.upper))
         detail = f"Accepted: {limits} of Gmm. Full pay from {terms.full_pay_density:.1f}%."
@@ -113,6 +102,8 @@ def _job(desk: Desk, work: Work) -> None:
         with card("Mix and lane, for radar"), box("fields two"):
             form.number("Binder (% of mix)", ("mix", "binder_pct"))
             form.number("Aggregate's dielectric", ("mix", "aggregate_dielectric"), "Or give cores, under Radar")
+            form.number("Aggregate Gse", ("mix", "gse"), "From Gmm and binder")
+            form.number("Sender to receiver (m)", ("radar", "antenna_offset_m"), "From the plate shot")
             form.number("Lane width (m)", ("lane", "width_m"), "3.6")
             form.number("Sub-lanes across it", ("lane", "sublanes"), "3")
             form.choice("Rolling starts on", ("lane", "first_sublane"), ("L", "M", "R"), "Not known")
@@ -149,9 +140,7 @@ def _shift(desk: Desk, work: Work) -> None:
                 source = text("", "muted")
                 _file_choice(form, work, "Radar file that is being written", "live", is_radar_file)
                 with box("actions"):
-                    busy_button(
-                        "Follow it", lambda: shift.follow(_chosen(form, "live", "a radar file")), icon="sensors"
-                    )
+                    busy_button("Follow it", lambda: shift.follow(form.chosen("live", "a radar file")), icon="sensors")
                     stop = busy_button("Use the keypad", lambda: shift.follow(None))
                 text(f"Have the radar record into {work.path}. Each new file starts a new shift.", "muted small path")
             with card("Tablet"):
@@ -189,27 +178,43 @@ def _radar(desk: Desk, work: Work) -> None:
         names = [path.name for path in files]
         kept = work.keep(files)
         _announce(names, kept)
+        found = roles_by_name(kept)
+        job.save({key: found[role] for role, key in _ROLE_KEYS.items() if role in found and not job.get(key)})
+        if "survey" in found:
+            form.save({"survey": found["survey"]})
 
-    def start(task: Callable[..., Result]) -> None:
+    def start(task: Callable[..., Result], chooser: Form = form, key: Key = "survey", what: str = "a survey") -> None:
         with told():
-            view.start(task, _chosen(form, "survey", "a survey"))
+            view.start(task, chooser.chosen(key, what))
+
+    def offer_pay(result: Result) -> None:
+        async def pay() -> None:
+            ui.navigate.to((await desk.workers.call(roll.start_pay, work, result.files[0])).url)
+
+        if roll.has_passes(result):
+            busy_button("Work out the pay", pay, icon="request_quote")
 
     with box("split"):
         with card("Radar files"):
             hint = "DZT with DZG, DT1 with HD, RD3 with RAD; plate and air shots; cores"
             Dropzone(desk.folder, receive, "Drop radar files, or choose them", hint, kind="radar", multiple=True)
-            _file_choice(form, work, "Survey", "survey", lambda path: is_radar_file(path) or _is_table(path))
-            _file_choice(job, work, "Plate shot", ("radar", "plate"), is_radar_file)
-            _file_choice(job, work, "Air shot (optional)", ("radar", "air"), is_radar_file)
-            _file_choice(job, work, "Cores", ("mix", "cores"), _is_table)
+            _file_choice(form, work, "Survey", "survey", lambda path: is_radar_file(path) or is_table(path))
+            _file_choice(job, work, LABELS["--plate"], _ROLE_KEYS["plate"], is_radar_file)
+            _file_choice(job, work, "Air shot (optional)", _ROLE_KEYS["air"], is_radar_file)
+            _file_choice(job, work, "Cores", _ROLE_KEYS["cores"], is_table)
+            with box("fields two"):
+                job.number("Gmm", ("mix", "gmm"), "e.g. 2.49")
+                job.number("Binder (% of mix)", ("mix", "binder_pct"), "e.g. 5.8")
             with box("actions"):
                 starters = [
                     button("Find density", lambda: start(roll.read_survey), icon="play_arrow", main=True),
                     button("Radargram only", lambda: start(roll.show_radargram)),
+                    button("Check the cores", lambda: start(roll.check_cores, job, _ROLE_KEYS["cores"], "the cores")),
                 ]
         with card():
             waiting = ("radar", "The density map, each sub-lane's progression and the radargram appear here.")
-            view = ResultView(desk, work, "radar", waiting, basis=lambda: f"{form.get('survey')}\n{job.store.text()}")
+            basis = lambda: f"{form.get('survey')}\n{job.store.text()}"  # noqa: E731
+            view = ResultView(desk, work, "radar", waiting, basis=basis, on_show=offer_pay)
     for starter in starters:
         view.run.disables(starter)
 
@@ -232,17 +237,17 @@ def _replay(desk: Desk, work: Work) -> None:
 
     def compare() -> None:
         with told():
-            view.start(roll.replay_passes, _chosen(form, "passes", "a table of passes"))
+            view.start(roll.replay_passes, form.chosen("passes", "a table of passes"))
 
     def play() -> None:
         with told():
-            ui.navigate.to(f"{cab_url(work)}?replay={quote(_chosen(form, 'passes', 'a table of passes'), safe='')}")
+            ui.navigate.to(f"{cab_url(work)}?replay={quote(form.chosen('passes', 'a table of passes'), safe='')}")
 
     with box("split"):
         with card("Recorded passes"):
             hint = "A row for each pass: sublane, pass, density"
             Dropzone(desk.folder, receive, "Drop a table of passes, or choose one", hint)
-            _file_choice(form, work, "Table of passes", "passes", _is_table)
+            _file_choice(form, work, "Table of passes", "passes", is_table)
             with box("actions"):
                 start = button("Compare", compare, icon="play_arrow", main=True)
                 button("Play on the cab display", play)
@@ -251,3 +256,12 @@ def _replay(desk: Desk, work: Work) -> None:
             basis = lambda: f"{form.get('passes')}\n{job_store(work).text()}"  # noqa: E731
             view = ResultView(desk, work, "replay", waiting, basis=basis)
             view.run.disables(start)
+
+
+def _simulate(desk: Desk, work: Work) -> None:
+    with card():
+        with box("line"):
+            text("The adviser beside other ways of stopping, on invented jobs with your pay and costs.", "muted")
+            start = button("Simulate", lambda: view.start(roll.simulate_jobs), icon="play_arrow", main=True)
+        view = ResultView(desk, work, "simulation", ("casino", "No simulation yet."), basis=job_store(work).text)
+        view.run.disables(start)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pavekit.errors import InputError
 from pavekit.model import Model, load
-from pavekit.report.fit import verdict
+from pavekit.report.fit import slip_blocks, verdict
 from pavekit.web.desk import Desk
 from pavekit.web.folder import Work
 from pavekit.web.pages.design import design_url
@@ -16,7 +16,7 @@ from pavekit.web.widgets.explorer import Explorer, limit_fields, requirements
 from pavekit.web.widgets.form import Form
 from pavekit.web.widgets.frame import box, button, card, heading, link_button, tabs, text, told
 from pavekit.web.widgets.report import ReportView
-from pavekit.web.widgets.results import Following, ResultView
+from pavekit.web.widgets.results import Following, ResultView, download_button
 
 _TABS = {"": "Explore", "evidence": "Evidence", "sheet": "Predict a sheet", "formula": "Formula", "methods": "Methods"}
 # Tab -> its task, its button, what that does, and the icon and words of a tab with no result.
@@ -58,7 +58,7 @@ def page(desk: Desk, work: Work, tab: str) -> None:
                 if tab == "sheet":
                     _sheet_tab(desk, work, model)
                 else:
-                    ReportView(plains(map(verdict, model.outputs)))
+                    ReportView(plains([*slip_blocks(model), *map(verdict, model.outputs)]))
                     Explorer(work, model)
             except InputError as error:
                 ReportView().refuse(str(error), "The model cannot be opened.")
@@ -96,7 +96,9 @@ def _sheet_tab(desk: Desk, work: Work, model: Model) -> None:
             Dropzone(desk.folder, receive, "Drop a sheet of mixes, or choose one")
             for target in model.outputs:
                 limit_fields(form, target)
-            again = button("Predict again", run)
+            with box("actions"):
+                again = button("Predict again", run)
+                download_button("Blank sheet", work, lambda: desk.workers.call(predict.blank_sheet, work))
         with card():
             view = ResultView(
                 desk,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from nicegui import ui
@@ -10,10 +11,11 @@ from pavekit.asphalt.examples import MARSHALL, STOCKPILES
 from pavekit.data import HMAC
 from pavekit.errors import InputError
 from pavekit.pay.lots import EXAMPLE
+from pavekit.studies import STUDIES
 from pavekit.web.desk import Desk
 from pavekit.web.folder import KINDS, Work
 from pavekit.web.pages.design import design_url
-from pavekit.web.tasks import predict, roll
+from pavekit.web.tasks import predict, roll, verify
 from pavekit.web.widgets.dropzone import Dropzone
 from pavekit.web.widgets.form import STYLE
 from pavekit.web.widgets.frame import SECTIONS, box, button, card, empty, heading, link_button, text, told
@@ -27,6 +29,7 @@ _SHEETS: dict[str, tuple[str, Path, str, Mapping[str, str]]] = {
     "pay": ("Drop a sheet of acceptance tests", EXAMPLE, "Invented lots.csv", {"spec": "faa-p401"}),
 }
 _KIND_NAMES = {"predict": "Table", "models": "Model", "roll": "Paving job"}
+_ALSO_LISTED = {"predict": "models", "verify": "history"}
 _RECENT = 8
 
 
@@ -51,14 +54,17 @@ def page(desk: Desk, section: str) -> None:
     label, _, question = SECTIONS[section]
     with heading(label, question):
         pass
+    if section == "study":
+        _start_study(desk)
+        return
     with box("halves"):
         if section == "design":
             _start_design(desk)
             return
         with card("Start"):
-            _start_job(desk) if section == "roll" else _start_sheet(desk, section)
+            {"roll": _start_job, "verify": _start_verify}.get(section, partial(_start_sheet, section=section))(desk)
         with card("Your work"):
-            _listing([*(desk.folder.works("models") if section == "predict" else ()), *desk.folder.works(section)])
+            _listing([*desk.folder.works(_ALSO_LISTED.get(section, "")), *desk.folder.works(section)])
 
 
 def _listing(works: Sequence[Work], *, to_design: bool = False) -> None:
@@ -112,6 +118,35 @@ def _start_design(desk: Desk) -> None:
             link_button("Fit a model", "/predict", icon="add", main=not models)
     with card("Or bring one"):
         Dropzone(desk.folder, receive, "Drop a model file, or choose one", "A .pavekit file", kind="model")
+
+
+def _start_verify(desk: Desk) -> None:
+    async def receive(files: list[Path]) -> None:
+        ui.navigate.to((await desk.workers.call(predict.start_table, desk.folder, "history", files[0])).url)
+
+    async def try_example() -> None:
+        ui.navigate.to((await desk.workers.call(verify.example, desk.folder)).url)
+
+    hint = "A row for each design, with its percent passing and its optimum binder content"
+    Dropzone(desk.folder, receive, "Drop a table of past designs, or choose one", hint)
+    text("Or add designs to a history from their Marshall pages. Open a history to verify a new mix.", "muted")
+    with box("actions"):
+        busy_button("Try a simulated mix", try_example, icon="play_circle")
+
+
+def _start_study(desk: Desk) -> None:
+    def open_study(name: str) -> None:
+        with told():
+            found = [work for work in desk.folder.works("study") if work.name == name]
+            ui.navigate.to((found[0] if found else desk.folder.create("study", name)).url)
+
+    with card():
+        for name, paper in STUDIES.items():
+            with box("line"):
+                with box():
+                    text(paper.summary, tag="h2")
+                    text("On your own table." if paper.targets else "On the paper's own numbers.", "muted")
+                button(name, partial(open_study, name)).props("icon-right=chevron_right")
 
 
 def _start_job(desk: Desk) -> None:

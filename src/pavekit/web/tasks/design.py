@@ -1,5 +1,7 @@
 """Designing with a model."""
 
+from functools import partial
+
 from pavekit.design import Setting, design, next_trials, settings, starting_text
 from pavekit.files import write_text
 from pavekit.model import load
@@ -23,19 +25,13 @@ def open_brief(work: Work) -> tuple[tuple[str, ...], tuple[Setting, ...]]:
 
 def find_mixes(work: Work, *, progress: Progress) -> Result:
     found = design(load(work.file(MODEL)), work.file(BRIEF), progress=progress)
-    files: list[str] = []
-    if len(found.mixes):
-        with work.writing("mixes.xlsx", files) as path:
-            write_table(found.mixes, path)
+    files = [work.write("mixes.xlsx", partial(write_table, found.mixes))] if len(found.mixes) else []
     recipes = [plains(recipe_blocks(found, position)) for position in range(len(found.mixes))]
     return Result.of(design_report(found), files=files, details=recipes)
 
 
 def find_trials(work: Work, count: int, *, progress: Progress) -> Result:
     found = next_trials(load(work.file(MODEL)), work.file(BRIEF), count, progress=progress)
-    files: list[str] = []
-    if len(found.mixes):
-        for name, sheet in (("trial batches", found.sheet), ("trial batches with tested", found.sheet_with_tested)):
-            with work.writing(f"{name}.xlsx", files) as path:
-                write_table(sheet, path)
+    sheets = {"trial batches.xlsx": found.sheet, "trial batches with tested.xlsx": found.sheet_with_tested}
+    files = [work.write(name, partial(write_table, sheet)) for name, sheet in sheets.items() if len(found.mixes)]
     return Result.of(trials_report(found), files=files)

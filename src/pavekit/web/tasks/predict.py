@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
 from pydantic import Field
 
+from pavekit.data import HMAC
 from pavekit.errors import InputError
-from pavekit.model import Model, Requirement, load
+from pavekit.model import Model, Requirement, fit, load
 from pavekit.model.compare import compare_methods
 from pavekit.model.fitting import Prepared, fit_prepared, prepare
 from pavekit.model.insights import gains_from_tests
@@ -97,9 +100,7 @@ def start_table(folder: WorkFolder, kind: str, staged: Path) -> Work:
     """A new piece of work on an uploaded sheet. One that cannot be opened is refused, and nothing is kept."""
     try:
         read_cells(staged)
-        work = folder.create(kind, staged.stem)
-        work.settings.update({"file": work.keep([staged])[0].name})
-        return work
+        return folder.start(kind, staged)
     finally:
         discard(staged)
 
@@ -126,9 +127,10 @@ def view_table(work: Work) -> TableView:
 
 
 def _likely_targets(found: Inspection) -> list[str]:
-    """A first entry for the form, which the user confirms: labs put the result that matters last."""
-    numbers = [column.name for column in found.table.columns if column.kind == "number"]
-    return ([name for name in numbers if name in found.roles.test_results] or numbers)[-1:]
+    """A first entry for the form, which the user confirms: the last of the results that were tested most often."""
+    numbers = [column for column in found.table.columns if column.kind == "number"]
+    results = [column for column in numbers if column.name in found.roles.test_results] or numbers[-1:]
+    return [column.name for column in sorted(results, key=lambda column: -column.missing)[-1:]]
 
 
 def _columns(inspection: Inspection) -> list[ColumnView]:
@@ -162,6 +164,13 @@ def fit_table(work: Work, choices: Choices, *, progress: Progress) -> Work:
     return kept
 
 
+def rehearse() -> Model:
+    """A small fit and its figures, so that the user's first finds its compiled loops and libraries loaded."""
+    model = fit(HMAC, "stiffness_mpa")
+    Result.of(fit_report(model))
+    return model
+
+
 def import_model(folder: WorkFolder, staged: Path) -> Work:
     try:
         return _keep_model(folder, load(staged), staged.stem, ())
@@ -171,9 +180,9 @@ def import_model(folder: WorkFolder, staged: Path) -> Work:
 
 def _keep_model(folder: WorkFolder, model: Model, name: str, options: Sequence[str]) -> Work:
     evidence = Result.of(fit_report(model, options=options))
-    work = folder.create("models", name.replace("/", " "))
-    model.save(work.path / MODEL)
-    evidence.save(work, "evidence")
+    with folder.creating("models", name.replace("/", " ")) as work:
+        model.save(work.path / MODEL)
+        evidence.save(work, "evidence")
     return work
 
 
@@ -195,13 +204,17 @@ def compare(work: Work, *, progress: Progress) -> Result:
     return Result.of(compare_report(compare_methods(choices.prepared(table), progress=progress)))
 
 
+def blank_sheet(work: Work) -> str:
+    columns = [each.label for each in load(work.file(MODEL)).inputs]
+    return work.write("mixes to predict.xlsx", lambda path: write_table(pd.DataFrame(columns=columns), path))
+
+
 def predict_file(work: Work, name: str, require: Sequence[Requirement], *, progress: Progress) -> Result:
-    progress("Predicting", 0.1)
-    predicted = predict_sheet(load(work.file(MODEL)), work.file(name), require=require)
-    files: list[str] = []
-    with work.writing(f"{Path(name).stem} predicted.xlsx", files) as path:
-        write_table(predicted.frame, path)
-    return Result.of(prediction_report(predicted), files=files)
+    progress("Reading the sheet", 0)
+    predicted = predict_sheet(load(work.file(MODEL)), work.file(name), require=require, progress=part(progress, 0, 0.7))
+    progress("Writing the workbook", 0.7)
+    written = work.write(f"{Path(name).stem} predicted.xlsx", partial(write_table, predicted.frame))
+    return Result.of(prediction_report(predicted), files=[written])
 
 
 def find_formula(work: Work, *, progress: Progress) -> Result:
@@ -210,7 +223,4 @@ def find_formula(work: Work, *, progress: Progress) -> Result:
     from pavekit.report.formula_workbook import write_workbook
 
     found = distil(work.file(MODEL), progress=progress)
-    files: list[str] = []
-    with work.writing("formula.xlsx", files) as path:
-        write_workbook(found, path)
-    return Result.of(formula_report(found), files=files)
+    return Result.of(formula_report(found), files=[work.write("formula.xlsx", partial(write_workbook, found))])

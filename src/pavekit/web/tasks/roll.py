@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pavekit.files import write_text
 from pavekit.progress import Progress, part
 from pavekit.report.blocks import Heading
-from pavekit.report.rolling import replay_report, shift_report
-from pavekit.rolling import Reading, read_shift, replay
+from pavekit.report.rolling import replay_report, shift_report, simulation_report
+from pavekit.rolling import Reading, read_shift, replay, simulate
 from pavekit.rolling.example import example_passes
 from pavekit.rolling.passes import read_passes
 from pavekit.specs.job import job_template, read_job
@@ -22,9 +23,9 @@ _POLL_SECONDS = 0.02
 
 
 def new_job(folder: WorkFolder, name: str) -> Work:
-    work = folder.create("roll", name)
-    write_text(work.path / JOB, job_template())
-    job_store(work).update({"name": name})
+    with folder.creating("roll", name) as work:
+        write_text(work.path / JOB, job_template())
+        job_store(work).update({"name": name})
     return work
 
 
@@ -40,11 +41,11 @@ def import_job(folder: WorkFolder, staged: Path) -> Work:
 def example_job(folder: WorkFolder) -> Work:
     from pavekit.radar.simulate.shift import simulate_shift
 
-    work = folder.create("roll", "Simulated job")
-    files = simulate_shift(work.path)
-    job_store(work).update({"name": work.name})
-    write_table(example_passes(), passes := work.path / "simulated passes.csv")
-    work.settings.update({"survey": files.survey.name, "passes": passes.name})
+    with folder.creating("roll", "Simulated job") as work:
+        files = simulate_shift(work.path)
+        job_store(work).update({"name": work.name})
+        passes = work.write("simulated passes.csv", partial(write_table, example_passes()))
+        work.settings.update({"survey": files.survey.name, "passes": passes})
     return work
 
 
@@ -57,24 +58,29 @@ def read_survey(work: Work, name: str, *, progress: Progress) -> Result:
     from pavekit.report.radar import density_report, passes_report
     from pavekit.report.radar_file import info_report
 
-    job, source, files = confined_job(work), work.file(name), list[str]()
+    job, source = confined_job(work), work.file(name)
     survey = measure_density(source, job=job, progress=part(progress, 0, 0.8))
     progress("Finding the passes", 0.8)
     if survey.has_density and len(survey.track) > 1:
         shift = passes_of(survey, job)
         report = passes_report(shift)
-        for suffix in ("csv", "geojson"):
-            with work.writing(f"{source.stem} passes.{suffix}", files) as path:
-                write_passes(shift, path)
+        files = [
+            work.write(f"{source.stem} passes.{kind}", partial(write_passes, shift)) for kind in ("csv", "geojson")
+        ]
         work.settings.update({"passes": files[0]})
     else:
         report = density_report(survey)
-        with work.writing(f"{source.stem} traces.csv", files) as path:
-            write_survey(survey, path)
+        files = [work.write(f"{source.stem} traces.csv", partial(write_survey, survey))]
+    progress("Drawing the figures", 0.9)
     if is_radar_file(source):
         about = info_report(describe(source, channel=job.radar.channel))
         report = replace(report, blocks=[*report.blocks, Heading("Radargram"), *about.blocks])
     return Result.of(report, files=files)
+
+
+def has_passes(result: Result) -> bool:
+    """Whether it is `read_survey`'s, and its first file is a table of passes."""
+    return any(name.endswith(".geojson") for name in result.files)
 
 
 def show_radargram(work: Work, name: str, *, progress: Progress) -> Result:
@@ -86,8 +92,33 @@ def show_radargram(work: Work, name: str, *, progress: Progress) -> Result:
     return Result.of(info_report(describe(work.file(name), channel=confined_job(work).radar.channel)))
 
 
+def check_cores(work: Work, name: str, *, progress: Progress) -> Result:
+    from pavekit.radar.density import density_model
+    from pavekit.report.radar import cores_report
+
+    progress("Calibrating", 0)
+    return Result.of(cores_report(density_model(confined_job(work).mix, work.file(name))))
+
+
+def start_pay(work: Work, name: str) -> Work:
+    """A piece of work under Pay, on a table of the job's passes and with the job's specification."""
+    folder, terms, passes = work.folder, confined_job(work).pay, work.file(name)
+    pay = folder.start("pay", folder.copy_in(passes, f"{work.name}, {passes.name}"))
+    if terms:
+        own = Path(terms.program)
+        spec = pay.keep([folder.copy_in(own, own.name)])[0].name if own.is_file() else terms.program
+        pay.settings.update({"spec": spec, "mix": terms.mix})
+    return pay
+
+
 def replay_passes(work: Work, name: str, *, progress: Progress) -> Result:
-    return Result.of(replay_report(replay(work.file(name), confined_job(work), progress=progress)))
+    replayed = replay(work.file(name), confined_job(work), progress=part(progress, 0, 0.8))
+    progress("Drawing the figures", 0.8)
+    return Result.of(replay_report(replayed))
+
+
+def simulate_jobs(work: Work, *, progress: Progress) -> Result:
+    return Result.of(simulation_report(simulate(confined_job(work), progress=progress)))
 
 
 def recorded_passes(work: Work, name: str) -> tuple[Reading, ...]:

@@ -1,30 +1,30 @@
 """Marshall design, blending and pay, from a page's sheet and form."""
 
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
-from pavekit.asphalt.blend import blend_stockpiles
+from pavekit.asphalt.blend import Blend, blend_stockpiles
 from pavekit.asphalt.given import Given
 from pavekit.asphalt.marshall import MarshallDesign, design_marshall
 from pavekit.errors import InputError
 from pavekit.pay.lots import assess_pay
-from pavekit.report.blend import blend_report
+from pavekit.report.blend import blend_report, gradation_frame
 from pavekit.report.marshall import marshall_report
-from pavekit.report.marshall_workbook import write_marshall_workbook
+from pavekit.report.marshall_workbook import write_marshall_template, write_marshall_workbook
 from pavekit.report.pay import pay_report
 from pavekit.specs import Specification, load_spec, spec_names
 from pavekit.specs.toml import Settings, check_settings
+from pavekit.tables.write import write_table
 from pavekit.web.cells import sheet_file
 from pavekit.web.folder import Work
 from pavekit.web.results import Result
 
 
-class MarshallOptions(Settings):
-    rule: str | None = None
-    target_voids_pct: float | None = None
+class SpecimenOptions(Settings):
     gsb: float | None = None
     gb: float | None = None
     gse: float | None = None
@@ -38,6 +38,11 @@ class MarshallOptions(Settings):
     flow_unit: str | None = None
     correction: Literal["volume", "height", "none"] | None = None
     exclude: tuple[str, ...] = ()
+
+
+class MarshallOptions(SpecimenOptions):
+    rule: str | None = None
+    target_voids_pct: float | None = None
     results: dict[str, float] = Field(default_factory=dict)
 
 
@@ -74,33 +79,47 @@ def _options(work: Work, kind: type[Settings]) -> dict[str, Any]:
     return found.model_dump() | {"sheet": work.settings.get("sheet")}
 
 
-def _sheet(work: Work) -> Path:
+def specimen_options(work: Work, kind: type[SpecimenOptions]) -> dict[str, Any]:
+    """Those that say how to read the specimens are gathered under `given`."""
+    options = _options(work, kind)
+    given = Given(**{field.name: options.pop(field.name) for field in fields(Given) if field.name in options})
+    return options | {"given": given}
+
+
+def sheet_of(work: Work) -> Path:
     path = sheet_file(work)
     if path is None:
         raise InputError("The sheet is empty.")
     return path
 
 
-def _marshall(work: Work) -> MarshallDesign:
-    options = _options(work, MarshallOptions)
-    given = Given(**{field.name: options.pop(field.name) for field in fields(Given) if field.name in options})
-    return design_marshall(_sheet(work), chosen_spec(work), given=given, **options)
+def marshall_of(work: Work) -> MarshallDesign:
+    return design_marshall(sheet_of(work), chosen_spec(work), **specimen_options(work, MarshallOptions))
 
 
 def marshall(work: Work) -> Result:
-    return Result.of(marshall_report(_marshall(work)))
+    return Result.of(marshall_report(marshall_of(work)))
 
 
 def marshall_workbook(work: Work) -> str:
-    written: list[str] = []
-    with work.writing("Marshall design.xlsx", written) as path:
-        write_marshall_workbook(_marshall(work), path)
-    return written[0]
+    return work.write("Marshall design.xlsx", partial(write_marshall_workbook, marshall_of(work)))
+
+
+def marshall_template(work: Work) -> str:
+    return work.write("Marshall blank.xlsx", write_marshall_template)
+
+
+def blend_of(work: Work) -> Blend:
+    return blend_stockpiles(sheet_of(work), chosen_spec(work), **_options(work, BlendOptions))
 
 
 def blend(work: Work) -> Result:
-    return Result.of(blend_report(blend_stockpiles(_sheet(work), chosen_spec(work), **_options(work, BlendOptions))))
+    return Result.of(blend_report(blend_of(work)))
+
+
+def blend_gradation(work: Work) -> str:
+    return work.write("gradation.xlsx", partial(write_table, gradation_frame(blend_of(work))))
 
 
 def pay(work: Work) -> Result:
-    return Result.of(pay_report(assess_pay(_sheet(work), chosen_spec(work), **_options(work, PayOptions))))
+    return Result.of(pay_report(assess_pay(sheet_of(work), chosen_spec(work), **_options(work, PayOptions))))

@@ -1,10 +1,10 @@
 // One block of a report. Every string is interpolated as text, never as HTML.
-const MOST_ROWS = 300;
+const MOST_ROWS = 300, MOST_UNSCROLLED = 40;
 const MARKS = { good: "check_circle", warn: "warning", bad: "error", info: "info" };
 
 export default {
   props: { block: Object },
-  data: () => ({ MOST_ROWS, MARKS }),
+  data: () => ({ MOST_ROWS, MOST_UNSCROLLED, MARKS }),
   template: `
     <h2 v-if="block.kind === 'Heading'">{{ block.text }}</h2>
     <p v-else-if="block.kind === 'Text'">{{ block.text }}</p>
@@ -16,12 +16,12 @@ export default {
     <dl v-else-if="block.kind === 'Facts'">
       <template v-for="[name, value] in block.pairs"><dt>{{ name }}</dt><dd>{{ value }}</dd></template>
     </dl>
-    <div v-else-if="block.kind === 'Grid'" class="grid">
+    <div v-else-if="block.kind === 'Grid'" :class="['grid', { lengthy: block.rows.length > MOST_UNSCROLLED }]">
       <div v-if="block.caption" class="muted small">{{ block.caption }}</div>
       <div class="scroll" tabindex="0"><table>
         <thead><tr><th v-for="(name, k) in block.columns" :class="{ number: block.right[k] }">{{ name }}</th></tr></thead>
         <tbody><tr v-for="row in block.rows.slice(0, MOST_ROWS)">
-          <td v-for="(cell, k) in row" :class="{ number: block.right[k], long: cell.length > 32 }">{{ cell }}</td>
+          <td v-for="(cell, k) in row" :class="{ number: block.right[k], long: cell.length > 26 }">{{ cell }}</td>
         </tr></tbody>
       </table></div>
       <div v-if="block.rows.length > MOST_ROWS" class="muted small">

@@ -1,5 +1,6 @@
 // The cab display. It decides for itself when advice is too old to show, since a lost server cannot tell it so.
 const LOST_AFTER_MS = 4000;
+const UNDO_PAUSE_MS = 1000; // a glove that bounces must not take back two readings
 const SIGNS = {
   continue: { word: "ROLL", icon: "play_arrow" },
   stop: { word: "STOP", icon: "front_hand" },
@@ -8,11 +9,11 @@ const SIGNS = {
 };
 
 export default {
-  props: { shift: Object, refusal: String },
-  emits: ["reading", "keypad"],
+  props: { shift: Object, remark: Array },
+  emits: ["reading", "undo", "keypad"],
   data: () => ({
-    SIGNS, beat: null, heardAt: 0, openedAt: Date.now(), clock: Date.now(), connected: true,
-    picked: null, density: "", temperature: "", typing: "density",
+    SIGNS, UNDO_PAUSE_MS, beat: null, heardAt: 0, openedAt: Date.now(), clock: Date.now(), connected: true,
+    picked: null, density: "", temperature: "", typing: "density", undoneAt: 0,
   }),
   mounted() {
     this.timer = setInterval(this.tick, 250);
@@ -106,6 +107,11 @@ export default {
       this.$emit("reading", reading);
       [this.density, this.temperature, this.typing] = ["", "", "density"];
     },
+    undo(event) {
+      event.currentTarget.blur(); // or a later Enter on a keyboard would press it again
+      [this.picked, this.undoneAt] = [this.shift.undoable.sublane, Date.now()];
+      this.$emit("undo", this.shift.undoable);
+    },
     keyboard(event) {
       if (!this.canType || event.ctrlKey || event.metaKey || event.altKey) return;
       if (/^[\d.,]$|^Backspace$/.test(event.key)) this.press(event.key.replace(",", "."));
@@ -120,6 +126,9 @@ export default {
       <header>
         <a :href="shift.home" aria-label="Back to the job"><q-icon name="arrow_back" /></a>
         <strong>{{ shift.title }}</strong>
+        <button v-if="canType && shift.undoable" :disabled="clock - undoneAt < UNDO_PAUSE_MS" @click="undo">
+          <q-icon name="undo" /> Undo {{ shift.undoable.typed }}
+        </button>
         <span class="source">{{ { keypad: "Keypad", radar: "Radar", replay: "REPLAY: not live" }[shift.source] }}</span>
       </header>
 
@@ -166,7 +175,7 @@ export default {
         <div v-else class="blank">Sub-lanes appear here as they are read.</div>
       </section>
 
-      <div v-if="refusal && !density" class="refusal" role="alert"><b>Reading not taken.</b> {{ refusal }}</div>
+      <div v-if="remark && !density" class="remark" role="alert"><b>{{ remark[0] }}</b> {{ remark[1] }}</div>
 
       <fieldset v-if="shift.source === 'keypad'" class="pad" :disabled="!canType">
         <div class="places">

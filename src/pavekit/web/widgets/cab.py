@@ -2,6 +2,8 @@
 
 import re
 import time
+from collections.abc import Iterable
+from string import ascii_uppercase
 from typing import Any, Literal
 
 from nicegui import ui
@@ -45,14 +47,28 @@ def shift_view(session: LiveSession) -> dict[str, Any]:
         "sublanes": [_sublane(entry) for entry in last.values()],
         "latest": latest,
         "count": len(entries),
+        "undoable": _undoable(entries[-1]) if entries else None,
         "limits": [lower, upper],
         "scale": [lower - 3, min(upper + 1, 100)],
         "marks": list((marks | {terms.full_pay_density: f"{terms.full_pay_density:.1f} full pay"}).items()),
         "freshSeconds": max(LEAST_FRESH_SECONDS, FRESH_PASSES * terms.pass_seconds),
-        "sides": sublane_names(job.lane.sublanes),
+        "sides": _sides(job.lane.sublanes, last),
         "unit": job.gauge.unit if job.gauge and job.gauge.unit != "%" else "% of Gmm",
         "asksTemperature": job.rolling.cessation_c is not None,
     } | (_map(list(last), latest) if latest else {})
+
+
+def _undoable(entry: Entry) -> dict[str, Any] | None:
+    """A radar's pass is not, since it would be read again."""
+    typed = "no reading" if entry.reading.density is None else f"{entry.reading.density:g}"
+    about = {"sublane": entry.advice.sublane, "pass": entry.advice.number, "typed": typed}
+    return None if entry.reading.source == "radar" else about
+
+
+def _sides(count: int, names: Iterable[str]) -> list[str]:
+    """A radar that was not told where rolling starts letters the sides, and the keypad then keeps to its letters."""
+    is_lettered = any(name.endswith("/A") for name in names)
+    return list(ascii_uppercase[:count]) if is_lettered else sublane_names(count)
 
 
 def _sublane(entry: Entry) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pavekit.errors import InputError
 from pavekit.web.folder import WorkFolder
 from pavekit.web.guard import UPLOAD_LIMITS_MB, too_large
 from pavekit.web.widgets.report import ReportView
+from pavekit.web.workers import explained
 
 SHEET_HINT = "Excel, OpenDocument, CSV or TSV, as your lab keeps it"
 
@@ -42,6 +43,6 @@ class Dropzone(ui.element, component="dropzone.js"):
         try:
             await self._receive([self._folder.claim(ticket) for ticket in event.args["tickets"]])
         except (InputError, OSError) as error:
-            self._refuse(str(error))
+            self._refuse(explained(error))
         finally:
             self.props["working"] = False

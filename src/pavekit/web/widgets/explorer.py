@@ -70,7 +70,7 @@ class Amount(ui.element, component="amount.js"):
 
 
 def limit_fields(form: Form, target: Target) -> None:
-    with box("fields two"):
+    with box("fields limits"):
         for side, words in (("least", "at least"), ("most", "at most")):
             form.number(f"{target.label} {words}", ("require", target.name, side), "No limit")
 
@@ -105,9 +105,10 @@ class Explorer:
         self._dragged: dict[str, float] = {}
         self._amounts: dict[str, Amount] = {}
         self._predicted: object = None
-        # Each input's median may add up to no real mix, so the start is the tested mix nearest to them.
+        # Each input's median may add up to no real mix, so the start is the nearest tested mix with fewest blanks.
         typical = pd.DataFrame([{each.name: each.typical for each in model.inputs}])
-        start = self._data.loc[model.nearest(typical, 1).index[0]]
+        tested = self._data.loc[model.nearest(typical, model.n_mixes).index, list(typical)]
+        start = tested.loc[tested.isna().sum(axis=1).idxmin()]
         self._start = {each.name: None if pd.isna(start[each.name]) else start[each.name] for each in model.inputs}
 
         with box("explorer") as whole:

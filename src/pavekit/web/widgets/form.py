@@ -76,6 +76,11 @@ class Form:
             raise InputError(f"Choose {what} first.")
         return str(self.get(key))
 
+    def with_labels(self, message: str) -> str:
+        """A message about the file, with its fields' labels in place of keys such as cost.per_pass."""
+        labels = {".".join(each.key): each.element.props.get("label") for each in self._bindings}
+        return re.sub(r"\w+\.\w+", lambda key: f"“{labels[key[0]]}”" if labels.get(key[0]) else key[0], message)
+
     def save(self, changes: Mapping[Any, Any]) -> None:
         """What cannot be saved is refused, and the next `sync` puts back in its field what the file holds."""
         with told():
@@ -194,7 +199,7 @@ class Form:
 
         return self.bind(field, key, show, lambda value: value or None, clears)
 
-    def listed(self, label: str, key: Key, options: Callable[[], Options], unset: str = "None") -> ui.select:
+    def listed(self, label: str, key: Key, options: Callable[[], Options], unset: str | None = "None") -> ui.select:
         """A choice among files or pieces of work, which keeps up with those that appear."""
         field = self.choice(label, key, options(), unset)
         ui.timer(_SYNC_SECONDS, lambda: self.offer(field, options(), unset))

@@ -9,14 +9,17 @@ from pavekit.errors import InputError
 from pavekit.web.folder import Work
 from pavekit.web.transfers import download_url
 from pavekit.web.widgets.report import verdict
+from pavekit.web.workers import explained
 
 SECTIONS = {
     "predict": ("Predict", "insights", "What will an untested mix do, and how sure is that?"),
     "design": ("Design", "tune", "Which mix meets the brief at the least cost or CO₂?"),
-    "marshall": ("Marshall", "science", "The optimum binder content, checked against the specification."),
     "blend": ("Blend", "layers", "Stockpile proportions that meet a gradation band."),
-    "pay": ("Pay", "request_quote", "Percent within limits, and what each lot pays."),
+    "marshall": ("Marshall", "science", "The optimum binder content, checked against the specification."),
+    "verify": ("Verify", "fact_check", "Predict the optimum from past designs, and confirm it with few specimens."),
     "roll": ("Roll", "edit_road", "Roll again or stop, from a density gauge or radar."),
+    "pay": ("Pay", "request_quote", "Percent within limits, and what each lot pays."),
+    "study": ("Studies", "menu_book", "Five papers reproduced, and tried on mixes that they have not seen."),
 }
 
 
@@ -65,7 +68,7 @@ def told() -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
-        ui.notify(str(error), type="negative", multi_line=True, close_button="Close", timeout=20_000)
+        ui.notify(explained(error), type="negative", multi_line=True, close_button="Close", timeout=20_000)
 
 
 @contextmanager
@@ -83,7 +86,7 @@ def frame(section: str, title: str) -> Iterator[None]:
         try:
             yield
         except (InputError, OSError) as error:
-            verdict("This page cannot be shown.", str(error), "bad")
+            verdict("This page cannot be shown.", explained(error), "bad")
 
 
 @contextmanager

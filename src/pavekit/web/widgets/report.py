@@ -3,17 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from nicegui import ui
+from nicegui.elements import plotly  # noqa: F401  (makes NiceGUI serve the library that chart.js imports)
 
 from pavekit.report.blocks import Tone, Verdict
 from pavekit.web.results import Plain, plain
-
-_CHART_CONFIG = {
-    "displaylogo": False,
-    "modeBarButtons": [["toImage", "resetScale2d"]],
-    "toImageButtonOptions": {"format": "svg"},
-}
-_PAGE_FONT = "Roboto, system-ui, sans-serif"
-_CLICKED_POINT = "(event) => emit(event.points[0].customdata)"
+from pavekit.web.widgets.wording import for_a_page
 
 
 class BlockView(ui.element, component="block.js"):
@@ -22,26 +16,20 @@ class BlockView(ui.element, component="block.js"):
         self.show(block)
 
     def show(self, block: Plain) -> None:
-        self.props["block"] = block
+        self.props["block"] = for_a_page(block)
 
 
-class ChartView(ui.element):
+class ChartView(ui.element, component="chart.js"):
+    """In place of `ui.plotly`, which draws every figure of a page at once, and then again to size it."""
+
     def __init__(self, block: Plain, on_point: Callable[[int], None] | None) -> None:
-        super().__init__("figure")
-        with self:
-            self._plot = ui.plotly({})
-            self._caption = ui.label().classes("muted small")
+        super().__init__()
         if on_point:
-            self._plot.on("plotly_click", lambda event: on_point(event.args), js_handler=_CLICKED_POINT)
+            self.on("point", lambda event: on_point(event.args))
         self.show(block)
 
     def show(self, block: Plain) -> None:
-        self.classes(replace="half" if block["half_width"] else "")
-        layout = block["figure"]["layout"]
-        layout = layout | {"font": layout.get("font", {}) | {"family": _PAGE_FONT}}
-        self._plot.style(f"height: {layout.get('height', 340)}px")
-        self._plot.update_figure(block["figure"] | {"layout": layout, "config": _CHART_CONFIG})
-        self._caption.text = block["caption"]
+        self.props["block"] = block
 
 
 class ReportView(ui.element):

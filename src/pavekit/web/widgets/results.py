@@ -110,7 +110,7 @@ class RunView:
         self._refusal.refuse(run.error if run else None, "This could not be done.")
         if run and busy:
             self._step.text = f"{run.step} · {monotonic() - run.began:.0f} s"
-            self._bar.value = run.done
+            self._bar.value, self._bar.props["indeterminate"] = run.done, run.done == 0
         elif run and run is not self._finished:
             self._finished = run
             if run.task.cancelled():
@@ -120,7 +120,10 @@ class RunView:
 
 
 class ResultView:
-    """A long task with its last result, which is kept. `basis` gives the settings that a run would use now."""
+    """A long task with its last result, which is kept.
+
+    `basis` gives the settings that a run would use now. Buttons that `on_show` makes stand beside the downloads.
+    """
 
     def __init__(
         self,
@@ -166,6 +169,6 @@ class ResultView:
                 download_button("Download report", self._work, write)
                 for name in result.files:
                     file_button(self._work, name)
+                self._on_show(result)
             self._report.show(result.blocks)
             self._check_basis()
-            self._on_show(result)

@@ -54,6 +54,10 @@ export default {
       clearTimeout(this.timer);
       this.timer = setTimeout(this.save, SAVE_AFTER_MS);
     },
+    // What could not be saved must not stand beside a report that knows nothing of it.
+    forget(row, column) {
+      delete this.typed[[row, column]];
+    },
     save() {
       if (this.waiting) this.$emit("edit", this.waiting);
       this.waiting = null;
@@ -75,7 +79,7 @@ export default {
       if (!/[\t\n]/.test(text)) return;
       event.preventDefault();
       this.waiting = null;
-      delete this.typed[[row, column]];
+      this.forget(row, column);
       this.$emit("edit", { row, column, text: text.slice(0, 200000), pasted: true, cut: text.length > 200000 });
     },
   },

@@ -10,7 +10,7 @@ from pavekit.web import cells
 from pavekit.web.folder import Work
 from pavekit.web.widgets.frame import told
 
-_editing = asyncio.Lock()  # edits are applied one at a time, in the order typed
+editing = asyncio.Lock()  # edits are applied one at a time, in the order typed
 
 
 class SheetGrid(ui.element, component="sheet.js"):
@@ -24,17 +24,16 @@ class SheetGrid(ui.element, component="sheet.js"):
         self._tab = tab
         self.props["cells"] = cells.shown(rows)
 
-    async def saved(self) -> None:
-        """Wait for the edits that have been sent."""
-        async with _editing:
-            pass
-
     async def _edit(self, event: events.GenericEventArguments) -> None:
         change = event.args
         with told():
             if change.get("cut"):
                 raise InputError("That is too much to paste. Upload the sheet as a file.")
             block = cells.pasted(change["text"]) if change.get("pasted") else [[change["text"]]]
-            async with _editing:
-                await asyncio.to_thread(cells.edit, self._work, self._tab, change["row"], change["column"], block)
+            async with editing:
+                try:
+                    await asyncio.to_thread(cells.edit, self._work, self._tab, change["row"], change["column"], block)
+                except (InputError, OSError):
+                    self.run_method("forget", change["row"], change["column"])
+                    raise
         self._on_edit()
