@@ -60,6 +60,13 @@ def test_the_first_guess_at_a_target_is_the_result_tested_most_often(folder, sha
     assert predict.view_table(predict.start_table(folder, "predict", staged)).targets == ["Compressive Strength"]
 
 
+def test_a_column_can_be_named_as_known_before_testing(table):
+    assert "voids_pct" not in predict.Choices(file="hmac.csv", targets=["stiffness_mpa"]).prepared(table).roles.inputs
+    table.settings.update({"targets": ["stiffness_mpa"], "known": ["voids_pct"]})
+    assert "voids_pct" in predict.Choices.of(table).prepared(table).roles.inputs
+    assert "voids_pct" in [column.name for column in predict.view_table(table).columns if column.is_input]
+
+
 def test_designs_join_a_history_with_their_blends_gradation_and_the_first_file_is_unchanged(folder):
     folder.start("blend", folder.copy_in(STOCKPILES, "piles.csv")).settings.update({"spec": "bina-marga"})
     design = folder.start("marshall", folder.copy_in(MARSHALL, "series.csv"))
@@ -68,7 +75,7 @@ def test_designs_join_a_history_with_their_blends_gradation_and_the_first_file_i
     first = history.file("Past designs.xlsx").read_bytes()
     assert count == 1 and verify.add_design(design, "second") == (history, 2)
     assert history.file("Past designs.xlsx").read_bytes() == first
-    rows = pd.read_excel(sheet_file(history))
+    rows = pd.read_excel(sheet_file(history), engine="openpyxl")
     assert list(rows["mix"]) == ["first", "second"]
     assert rows["optimum_binder_pct"][1] == pytest.approx(design_marshall(MARSHALL).optimum_binder_pct, abs=1e-4)
     passing = {sieve.sieve_mm: sieve.passing_pct for sieve in blend_stockpiles(STOCKPILES, "bina-marga").gradation}

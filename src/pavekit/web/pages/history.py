@@ -9,7 +9,8 @@ from pavekit.report.blocks import Verdict
 from pavekit.web.desk import Desk
 from pavekit.web.folder import Work
 from pavekit.web.results import plains
-from pavekit.web.tasks.verify import BLEND, add_design
+from pavekit.web.tasks.sheets import BLEND
+from pavekit.web.tasks.verify import add_design
 from pavekit.web.widgets.dropzone import Dropzone
 from pavekit.web.widgets.form import STYLE, Form
 from pavekit.web.widgets.frame import box, button, text, told
@@ -28,8 +29,8 @@ def joining(desk: Desk, work: Work, form: Form) -> None:
         except InputError as error:
             outcome.refuse(str(error), "Not added.")
 
-    with ui.expansion("Add this design to a history").props("dense"), box("stack"):
-        text("From a history of 8 designs or more, Verify predicts the next mix and saves specimens.", "muted")
+    with ui.expansion("Gradation and history").props("dense"), box("stack"):
+        text("The gradation gives the nominal size and dust. From 8 designs, a history predicts the next.", "muted")
         _history_and_gradation(work, form, "Start a new one")
         with box("line"):
             name = ui.input(LABELS["--name"], value=work.name).props(STYLE)
@@ -69,5 +70,5 @@ def _history_and_gradation(work: Work, form: Form, unset: str | None) -> None:
 
     with box("fields two"):
         form.listed("History", "history", lambda: [each.name for each in work.folder.works("history")], unset)
-        form.listed("Gradation", "gradation", blends, "Not chosen")
+        form.listed(LABELS["--gradation"], "gradation", blends, "Not chosen")
     Dropzone(work.folder, receive, "Drop the mix's gradation", "Or choose one of your blends above")

@@ -12,8 +12,9 @@ from pavekit.web.widgets.form import Form, unlabelled
 from pavekit.web.widgets.frame import box, button, card, heading, text, told
 from pavekit.web.widgets.report import ReportView
 from pavekit.web.widgets.results import Following, RunView
+from pavekit.web.widgets.wording import LABELS
 
-_BY_COLUMN_NAME = ("targets", "inputs", "mix", "units")
+_BY_COLUMN_NAME = ("targets", "inputs", "mix", "units", "tests", "known")
 _MOST_LISTED = 150
 
 
@@ -34,7 +35,7 @@ class TablePage:
         self._form = form = Form(work.settings, self._follow)
         with panel:
             with card("Fit a model"):
-                self._targets = form.several("What to predict", "targets", (), keep_empty=True)
+                self._targets = form.several(LABELS["--target"], "targets", (), keep_empty=True)
                 self._targets.on_value_change(self._free_targets)
                 self._mix = form.choice("Column that names each mix", "mix", (), "Find the mixes for me")
                 form.choice("Method", "method", [name for name in METHODS if name != "auto"], "auto (recommended)")
@@ -42,9 +43,13 @@ class TablePage:
                 self._run = RunView(desk, work, "fit", lambda run: ui.navigate.to(run.value.url))
                 self._run.disables(fit)
             with card("If it was misread"):
-                self._sheet = form.choice("Sheet", "sheet", (), "The first with a table", ("header", *_BY_COLUMN_NAME))
+                self._sheet = form.choice(
+                    LABELS["--sheet"], "sheet", (), "The first with a table", ("header", *_BY_COLUMN_NAME)
+                )
                 self._sheet.visible = False
-                form.text("Header rows", "header", "Found for me; or, for example, 3, 4", _BY_COLUMN_NAME)
+                form.text(LABELS["--header"], "header", "Found for me; or, for example, 3, 4", _BY_COLUMN_NAME)
+                self._tests = form.several(LABELS["--test-result"], "tests", ())
+                self._known = form.several(LABELS["--known"], "known", ())
         with reading:
             self._verdicts = ReportView()
             with card("Columns") as self._columns_card:
@@ -65,7 +70,8 @@ class TablePage:
         self._sheet.visible = len(view.sheets) > 1
         self._form.offer(self._sheet, view.sheets, "The first with a table")
         self._form.offer(self._mix, names, "Find the mixes for me")
-        self._form.offer(self._targets, [column.name for column in view.columns if column.is_number])
+        for field in (self._targets, self._tests, self._known):
+            self._form.offer(field, [column.name for column in view.columns if column.is_number])
         if view.targets and self._form.get("targets") is None:
             self._form.save({"targets": list(view.targets)})
         if list(self._rows) != names[:_MOST_LISTED]:

@@ -47,6 +47,8 @@ class Choices(Settings):
     targets: list[str] | None = None
     inputs: list[str] | None = None
     mix: str | None = None
+    tests: list[str] = Field(default_factory=list)
+    known: list[str] = Field(default_factory=list)
     method: str = "auto"
 
     @classmethod
@@ -69,7 +71,7 @@ class Choices(Settings):
         return read_table(work.file(self.file), sheet=self.sheet, header=self.header_rows or None, units=self.units)
 
     def prepared(self, work: Work) -> Prepared:
-        return prepare(self.table(work), self.targets or (), self.inputs, self.mix)
+        return prepare(self.table(work), self.targets or (), self.inputs, self.mix, tests=self.tests, known=self.known)
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,8 @@ def view_table(work: Work) -> TableView:
         found = Inspection(table, assign_roles(table))
         targets = _likely_targets(found) if choices.targets is None else choices.targets
         view = replace(view, targets=targets, columns=_columns(found))
-        chosen = Inspection(table, assign_roles(table, targets, choices.inputs, choices.mix))
+        roles = assign_roles(table, targets, choices.inputs, choices.mix, tests=choices.tests, known=choices.known)
+        chosen = Inspection(table, roles)
         verdicts = [block for block in table_blocks(chosen) if isinstance(block, Verdict)]
         return replace(view, columns=_columns(chosen), verdicts=plains(verdicts))
     except InputError as error:

@@ -10,6 +10,7 @@ from pydantic import Field
 from pavekit.asphalt.blend import Blend, blend_stockpiles
 from pavekit.asphalt.given import Given
 from pavekit.asphalt.marshall import MarshallDesign, design_marshall
+from pavekit.asphalt.stockpiles import read_gradation
 from pavekit.errors import InputError
 from pavekit.pay.lots import assess_pay
 from pavekit.report.blend import blend_report, gradation_frame
@@ -22,6 +23,8 @@ from pavekit.tables.write import write_table
 from pavekit.web.cells import sheet_file
 from pavekit.web.folder import Work
 from pavekit.web.results import Result
+
+BLEND = "blend/"
 
 
 class SpecimenOptions(Settings):
@@ -93,8 +96,17 @@ def sheet_of(work: Work) -> Path:
     return path
 
 
+def gradation_of(work: Work) -> dict[float, float] | None:
+    """The setting names a file of the work's own or, after `BLEND`, a blend."""
+    name = str(work.settings.get("gradation") or "")
+    if name.startswith(BLEND):
+        return read_gradation(gradation_frame(blend_of(work.folder.work("blend", name.removeprefix(BLEND)))))
+    return read_gradation(work.file(name)) if name else None
+
+
 def marshall_of(work: Work) -> MarshallDesign:
-    return design_marshall(sheet_of(work), chosen_spec(work), **specimen_options(work, MarshallOptions))
+    options = specimen_options(work, MarshallOptions)
+    return design_marshall(sheet_of(work), chosen_spec(work), gradation=gradation_of(work), **options)
 
 
 def marshall(work: Work) -> Result:

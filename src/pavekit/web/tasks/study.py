@@ -12,11 +12,11 @@ from pavekit.web.tasks.predict import Choices
 
 
 def study(work: Work, *, progress: Progress) -> Result:
-    """A table under Predict is read, and its columns are chosen, as its own page says."""
+    """A table under Predict is read as its own page says. Until that chooses its columns, the study does."""
     name, running = work.name, part(progress, 0, 0.95)
     if chosen := work.settings.get("table"):
         choices = Choices.of(table := work.folder.work("predict", chosen))
-        columns = choices.targets or (), choices.inputs or (), choices.mix
+        columns = (choices.targets, choices.prepared(table).roles.inputs, choices.mix) if choices.targets else ()
         found = run_study(name, choices.table(table), *columns, solver=work.settings.get("solver"), progress=running)
     else:
         found = run_study(name, progress=running)

@@ -1,9 +1,7 @@
 """A lab's history of Marshall designs, and verifying a new mix against it."""
 
 from pavekit.asphalt.history import add_to_history
-from pavekit.asphalt.stockpiles import read_gradation
 from pavekit.errors import InputError
-from pavekit.report.blend import gradation_frame
 from pavekit.report.blocks import Report, Verdict
 from pavekit.report.fit import slip_blocks, summary_blocks, verdict
 from pavekit.report.verify import verify_report
@@ -12,10 +10,7 @@ from pavekit.verify.simulate import write_example
 from pavekit.web import cells
 from pavekit.web.folder import Work, WorkFolder, discard
 from pavekit.web.results import Result
-from pavekit.web.tasks.sheets import SpecimenOptions, blend_of, chosen_spec, marshall_of, sheet_of, specimen_options
-
-BLEND = "blend/"
-"""A gradation is a file of the work's own, or this and the name of a blend."""
+from pavekit.web.tasks.sheets import SpecimenOptions, chosen_spec, gradation_of, marshall_of, sheet_of, specimen_options
 
 
 class VerifyOptions(SpecimenOptions):
@@ -23,12 +18,9 @@ class VerifyOptions(SpecimenOptions):
 
 
 def _gradation(work: Work) -> dict[float, float]:
-    name = str(work.settings.get("gradation") or "")
-    if not name:
+    if (gradation := gradation_of(work)) is None:
         raise InputError("Choose the mix's gradation, or drop a sheet of it.")
-    if name.startswith(BLEND):
-        return read_gradation(gradation_frame(blend_of(work.folder.work("blend", name.removeprefix(BLEND)))))
-    return read_gradation(work.file(name))
+    return gradation
 
 
 def add_design(work: Work, name: str) -> tuple[Work, int]:
