@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import pyrenn
 from scipy.optimize import least_squares
-from searches import by_niapy, by_skopt
+from searches import by_niapy, by_skopt, grown_in_full
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neural_network import MLPRegressor
@@ -43,7 +43,7 @@ def show(work, rows, peer, ours, theirs, errors):
 
 
 def first_weights(lesson, recipe, seed):
-    return Workspace(lesson, recipe, np.float64).first_weights(np.random.default_rng(seed))
+    return Workspace(lesson, recipe).first_weights(np.random.default_rng(seed))
 
 
 def split_weights(weights, neurons):
@@ -183,34 +183,45 @@ def sweep(X, y):
 
 
 def firefly(X, y):
-    """niapy proposes 100 forests; scikit-learn is timed on a sample of the distinct ones, on the same ten folds."""
-    folds = assign_folds(np.unique(X, axis=0, return_inverse=True)[1], 10, 0)
-    trials, proposed = _Trials(X, y[:, None], folds, 0), {}
+    """niapy proposes 100 forests; scikit-learn is timed on a sample of the distinct ones, on the same ten folds.
 
-    def loss(**settings):
-        return proposed.setdefault(tuple(settings.values()), trials.losses_of([settings])[0])
+    Both sides' choices, under each of ten seeds, are then scored by our forest on folds that neither search saw.
+    """
+    mixes, space = np.unique(X, axis=0, return_inverse=True)[1], default_space(X.shape[1])
 
-    def cross_validate(settings, folds):
-        forest = RandomForestRegressor(
-            settings[0], max_features=settings[1], min_samples_leaf=settings[2], random_state=0
-        )
-        return np.sqrt(np.mean((cross_val_predict(forest, X, y, cv=PredefinedSplit(folds)) - y) ** 2))
+    def trials_for(seed):
+        return _Trials(X, y[:, None], assign_folds(mixes, 10, seed), seed)
 
-    by_niapy(loss, default_space(X.shape[1]), 100, 0, population=10)
-    ours, fitted = timed(FireflyForest(random_state=0).fit, X, y)
+    def proposals(seed):
+        trials, proposed = trials_for(seed), {}
+
+        def loss(**settings):
+            return proposed.setdefault(tuple(settings.values()), grown_in_full(trials, settings))
+
+        by_niapy(loss, space, 100, seed, population=10)
+        return proposed
+
+    def by_scikit_learn(n_trees, max_features, leaf):
+        forest = RandomForestRegressor(n_trees, max_features=max_features, min_samples_leaf=leaf, random_state=0)
+        cross_val_predict(forest, X, y, cv=PredefinedSplit(assign_folds(mixes, 10, 0)))
+
+    seconds, errors = [], []
+    for seed in range(10):
+        proposed, fresh = proposals(seed), trials_for(100 + seed)
+        elapsed, fitted = timed(FireflyForest(random_state=seed).fit, X, y)
+        choices = fitted.best_params_, dict(zip(space, min(proposed, key=proposed.get), strict=True))
+        seconds.append(elapsed)
+        errors.append([grown_in_full(fresh, each) for each in choices])
     sample = list(proposed)[::10]
-    theirs = sum(timed(cross_validate, each, folds)[0] for each in sample) * len(proposed) / len(sample)
-    fresh = assign_folds(np.unique(X, axis=0, return_inverse=True)[1], 10, 1)
-    errors = [
-        cross_validate(each, fresh) for each in (tuple(fitted.best_params_.values()), min(proposed, key=proposed.get))
-    ]
+    theirs = sum(timed(by_scikit_learn, *each)[0] for each in sample) * len(proposed) / len(sample)
+    (own, peers), gaps = np.mean(errors, axis=0), -np.diff(errors)
     show(
         "firefly search",
         len(y),
         f"scikit-learn ({len(sample)} of {len(proposed)} timed), niapy",
-        ours,
+        np.mean(seconds),
         theirs,
-        "RMSE {:.2f}, {:.2f}".format(*errors),
+        f"RMSE {own:.3f}, {peers:.3f}; difference {gaps.mean():+.3f} ± {gaps.std(ddof=1) / len(gaps) ** 0.5:.3f}",
     )
 
 

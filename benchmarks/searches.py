@@ -48,8 +48,13 @@ def forest_trials(seed):
     return _Trials(X, y[:, None], assign_folds(mixes, 10, seed), seed)
 
 
+def grown_in_full(trials, settings):
+    trials.least = np.inf  # with no best to be clearly worse than, no forest is scored from its first trees
+    return trials.losses_of([settings])[0]
+
+
 def stiffness_forest(seed, **settings):
-    return forest_trials(seed).losses_of([settings])[0]
+    return grown_in_full(forest_trials(seed), settings)
 
 
 def branin(seed, i, j, kind):

@@ -18,8 +18,8 @@ from pavekit.learn.estimators import (
     SweepSearch,
     TwoLayerNet,
 )
-from pavekit.learn.estimators.base import hold_out
 from pavekit.learn.estimators.firefly_forest import _Trials
+from pavekit.learn.splits import hold_out
 from pavekit.learn.trees import grow_forest
 
 SMALL = [

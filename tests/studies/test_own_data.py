@@ -88,6 +88,9 @@ def test_the_paving_limit_follows_the_unit_and_is_never_guessed(monkeypatch, lab
     study = run_study("recycled-flexural", frame.assign(**{label: strength * (per_mpa or 1)}))
     weak = [figure.reproduced for figure in study.figures if figure.name.startswith("Weak rows, under")]
     assert weak == ([(strength < 3).sum()] if per_mpa else [])
+    figures = {figure.name: figure for figure in study.figures}
+    assert figures["Test RMSE"].published == pytest.approx(0.7377 * (per_mpa or 1), rel=1e-4)
+    assert (figures["Share of splits with RMSE as low as published"].reproduced is None) == (per_mpa is None)
     assert any("not applied" in note for note in study.notes) == (per_mpa is None)
 
 

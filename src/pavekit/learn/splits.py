@@ -19,8 +19,22 @@ def assign_folds(groups: ArrayLike, n_folds: int, seed: int) -> NDArray[np.int64
     >>> bool(folds[0] == folds[1]), len(set(folds))
     (True, 3)
     """
+    if n_folds < 2:
+        raise InputError("Cross-validation needs at least two folds.")
     names, codes = np.unique(np.asarray(groups), return_inverse=True)
     return (np.random.default_rng(seed).permutation(len(names)) % n_folds)[codes]
+
+
+def hold_out(mixes: NDArray[np.int64], share: float, seed: int | list[int]) -> NDArray[np.bool_]:
+    """The rows of a random share of the mixes: at least one mix, and never all.
+
+    For one seed, a smaller share's rows are among a larger one's.
+    """
+    if not 0 < share < 1:
+        raise InputError(f"The share to hold out must lie between 0 and 1, not {share}.")
+    names, codes = np.unique(mixes, return_inverse=True)
+    count = min(max(round(share * len(names)), 1), len(names) - 1)
+    return np.random.default_rng(seed).permutation(len(names))[codes] < count
 
 
 def rows_by_group(groups: NDArray[np.int64]) -> list[NDArray[np.int64]]:

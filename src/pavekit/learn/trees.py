@@ -144,8 +144,8 @@ def grow_forest(
         raise ValueError(f"only_for needs the forest's {n_features} inputs")
 
     tried = max(int(max_features * n_features), 1) if isinstance(max_features, float) else max_features
-    limits = tried, min_samples_leaf, max(min_samples_split, 2 * min_samples_leaf), max_depth or n_rows
-    rules = Rules(*map(int, limits), bootstrap=bool(bootstrap), field=n_rows.bit_length())  # type: ignore[misc]
+    min_split, depth = max(min_samples_split, 2 * min_samples_leaf), max_depth or n_rows
+    rules = Rules(int(tried), int(min_samples_leaf), int(min_split), int(depth), bool(bootstrap), n_rows.bit_length())
     bins = None if random_splits else _bins(ranked, y, rules.field)
     states = np.random.SeedSequence(seed).generate_state(first_tree + n_trees, np.uint64)[first_tree:].astype(np.uint64)
     nodes = np.empty(n_trees, np.int32), np.empty(room, np.int16), np.empty(room, np.int32), np.empty(room)

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from pavekit.learn.parallel import run_jobs
+from pavekit.learn.parallel import job_progress, run_jobs
 from pavekit.model.crossing import cross_validate
 from pavekit.model.fitting import Prepared
 from pavekit.model.forecast import calibrate
@@ -37,11 +37,14 @@ class Holdout:
     X: Floats
 
 
-def fit_without(estimator: Any, sample: Sample, held: Rows, *, mixes_whole: bool = True, **options: Any) -> Holdout:
+def fit_without(
+    estimator: Any, sample: Sample, held: Rows, *, mixes_whole: bool = True, progress: Progress | None = None
+) -> Holdout:
     """Without `mixes_whole`, the estimator's own splits are by row, as the papers' are."""
     X = Filler.learn(sample.X[~held], sample.inputs)(sample.X)
     groups = sample.mixes if mixes_whole else np.arange(len(X))
-    return Holdout(clone(estimator).fit(X[~held], sample.Y[~held], groups[~held], **options), held, X)
+    fitted = clone(estimator).fit(X[~held], sample.Y[~held], groups[~held], progress=progress or job_progress())
+    return Holdout(fitted, held, X)
 
 
 def across_folds(estimator: Any, sample: Sample, folds: NDArray[np.int64], progress: Progress) -> list[Holdout]:
@@ -63,7 +66,7 @@ def auto_on_unseen(prepared: Prepared, limit: float, progress: Progress) -> tupl
     (unseen,), _ = cross_validate(sample, find_method("auto"), [folds], prepared.seed, final=False, progress=progress)
     values, spread, chance = unseen.values[:, 0], unseen.spread[:, 0], np.empty(len(folds))
     for own in (folds == fold for fold in np.unique(folds)):
-        calibration = calibrate((values - sample.Y[:, 0])[~own], spread[~own], sample.mixes[~own])
+        calibration = calibrate((values - sample.Y[:, 0])[~own], spread[~own], sample.mixes[~own], values[~own])
         chance[own] = calibration.forecast(values[own], spread[own], -np.inf).chance_between(low=limit)
     return values, chance
 
@@ -106,7 +109,8 @@ def statistics(numbers: pd.DataFrame) -> Listing:
 
 def histograms(numbers: pd.DataFrame) -> list[Plot]:
     return [
-        Plot("", name, "Rows", [Series(name, values.dropna(), style="histogram")]) for name, values in numbers.items()
+        Plot(f"The distribution of {name}.", name, "Rows", [Series(name, values.dropna(), style="histogram")])
+        for name, values in numbers.items()
     ]
 
 

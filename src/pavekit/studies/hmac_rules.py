@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pavekit.specs import check_values, load_spec, verdict_of
 from pavekit.studies.result import Figure, Listing, Plot, Series, Study
@@ -68,37 +68,26 @@ def judge_mixes(specimens: pd.DataFrame, chances: NDArray[np.float64]) -> Study:
         "Fatigue test": advice.stiffness_mpa.tolist(),
         "Chance of stiffness": [f"{chance:.0%}" if chance < 0.995 else ">99%" for chance in chances],
     }
-    marks = [("limit", limit)]
-    plots = [
-        Plot(caption, title, "Stiffness (MPa)", [Series(name, x, y)], x_marks=x_marks, y_marks=marks)
-        for caption, title, name, x, y, x_marks in (
-            (
-                "The shortcut, on mix means.",
-                "Stability (kN)",
-                "mixes",
-                mixes.stability_kn,
-                mixes.stiffness_mpa,
-                [("shortcut", shortcut)],
-            ),
-            ("The chance, on unseen mixes.", "Chance of passing", "mixes", chances, mixes.stiffness_mpa, []),
-            (
-                "Every specimen's stability.",
-                "Stability (kN)",
-                "specimens",
-                specimens.stability_kn,
-                specimens.stiffness_mpa,
-                [],
-            ),
-            ("Every specimen's flow.", "Flow (mm)", "specimens", specimens.flow_dmm / 10, specimens.stiffness_mpa, []),
-        )
-    ]
+
+    def against_stiffness(
+        caption: str, title: str, x: ArrayLike, rows: pd.DataFrame, *marks: tuple[str, float]
+    ) -> Plot:
+        series = [Series("stiffness", x, rows.stiffness_mpa)]
+        return Plot(caption, title, "Stiffness (MPa)", series, x_marks=marks, y_marks=[("limit", limit)])
+
+    plots = (
+        against_stiffness(
+            "The shortcut, on mix means.", "Stability (kN)", mixes.stability_kn, mixes, ("shortcut", shortcut)
+        ),
+        against_stiffness("The chance, on unseen mixes.", "Chance of passing", chances, mixes),
+        against_stiffness("Every specimen's stability.", "Stability (kN)", specimens.stability_kn, specimens),
+        against_stiffness("Every specimen's flow.", "Flow (mm)", specimens.flow_dmm / 10, specimens),
+    )
     note = (
         "The chance of passing is the auto method's, with stability as an input, for one test of a mix it has not seen."
     )
     table = Listing("Mix means under TP 151.", pd.DataFrame(listing), brief=False)
-    return Study(
-        "hmac-stiffness", "TP 151", tuple(figures), notes=(note, _VOIDS_NOTE), tables=(table,), plots=tuple(plots)
-    )
+    return Study("hmac-stiffness", "TP 151", tuple(figures), notes=(note, _VOIDS_NOTE), tables=(table,), plots=plots)
 
 
 def _failures(mixes: pd.DataFrame, stage: str, *, advisory: bool = False) -> pd.DataFrame:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from pavekit.errors import InputError
 from pavekit.learn.estimators import FireflyForest
-from pavekit.learn.estimators.base import hold_out
 from pavekit.learn.parallel import run_jobs
 from pavekit.learn.scores import correlation, root_mean_square
+from pavekit.learn.splits import hold_out
 from pavekit.model.fitting import Prepared
 from pavekit.model.paper_methods import dense_names
 from pavekit.model.sample import Sample
@@ -43,6 +43,7 @@ def run(request: Request) -> Study:
     sample, progress = prepared.sample, request.progress
     y, (label,) = sample.Y[:, 0], common.target_labels(prepared)
     limit, limit_note = _limit_in(prepared)
+    published = _published_in(limit)
 
     seeds = [request.seed + k for k in range(count_splits(len(y)))]
     splits = run_jobs(
@@ -57,10 +58,8 @@ def run(request: Request) -> Study:
 
     unseen = dict(zip(PUBLISHED, _r_and_rmse(y, forest), strict=False))
     low, middle, high = (scores.quantile(share) for share in (0.05, 0.5, 0.95))
-    as_high, as_low = (
-        (scores["Test R"] >= PUBLISHED["Test R"]).mean(),
-        (scores["Test RMSE"] <= PUBLISHED["Test RMSE"]).mean(),
-    )
+    as_high = float((scores["Test R"] >= published["Test R"]).mean())
+    as_low = None if limit is None else float((scores["Test RMSE"] <= published["Test RMSE"]).mean())
     importances = pd.Series(
         np.mean([each.estimator.feature_importances_ for each in splits], axis=0), dense_names(sample.inputs)
     ).sort_values(ascending=False)
@@ -68,14 +67,14 @@ def run(request: Request) -> Study:
     between = numbers.iloc[:, :-1].corr().abs()
     auto_r, auto_rmse = _r_and_rmse(y, auto)
     figures = [
-        *(Figure(name, value, float(middle[name]), unseen.get(name)) for name, value in PUBLISHED.items()),
+        *(Figure(name, value, float(middle[name]), unseen.get(name)) for name, value in published.items()),
         *(
             Figure(f"{name}, {end} percentile of splits", reproduced=float(values[name]))
             for name in unseen
             for end, values in (("5th", low), ("95th", high))
         ),
-        Figure("Share of splits with R as high as published", reproduced=float(as_high)),
-        Figure("Share of splits with RMSE as low as published", reproduced=float(as_low)),
+        Figure("Share of splits with R as high as published", reproduced=as_high),
+        Figure("Share of splits with RMSE as low as published", reproduced=as_low),
         Figure("R of the auto method", unseen_mix=auto_r),
         Figure("RMSE of the auto method", unseen_mix=auto_rmse),
         Figure("Most important input", "water/cement ratio", str(importances.index[0])),
@@ -107,7 +106,7 @@ def run(request: Request) -> Study:
                     name,
                     "Splits",
                     [Series(name, scores[name], style="histogram")],
-                    x_marks=[("published", PUBLISHED[name])],
+                    x_marks=[("published", published[name])] if limit or name == "Test R" else [],
                 )
                 for name in unseen
             ),
@@ -164,7 +163,16 @@ def _limit_in(prepared: Prepared) -> tuple[float | None, str]:
         if column.unit:
             limit = float(convert(np.array(LIMIT_MPA), "MPa", column.unit))
             return limit, "The chance of reaching the limit is the auto method's, for one test of an unseen mix."
-    return None, f"The paving limit was not applied, as {column.label!r} names no unit of stress, such as (MPa)."
+    return None, (
+        f"The paving limit was not applied, as {column.label!r} names no unit of stress, such as (MPa). "
+        "The published RMSEs are in MPa."
+    )
+
+
+def _published_in(limit: float | None) -> dict[str, float]:
+    """The paper's figures, with its errors in the unit in which its paving limit is `limit`, or else in MPa."""
+    per_mpa = (limit or LIMIT_MPA) / LIMIT_MPA
+    return {name: value * per_mpa if "RMSE" in name else value for name, value in PUBLISHED.items()}
 
 
 def _with_limit(study: Study, prepared: Prepared, limit: float, predicted: Floats, chance: Floats) -> Study:

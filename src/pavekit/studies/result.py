@@ -50,7 +50,7 @@ class Series:
     name: str
     x: ArrayLike
     y: ArrayLike = ()
-    style: Literal["points", "line", "steps", "bars", "histogram"] = "points"
+    style: Literal["points", "line", "bars", "histogram"] = "points"
     """A histogram counts `x`."""
 
 

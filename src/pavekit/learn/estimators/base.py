@@ -60,13 +60,7 @@ class MixRegressor(RegressorMixin, BaseEstimator):
         return tags
 
 
-def hold_out(mixes: Codes, share: float, seed: int | list[int]) -> NDArray[np.bool_]:
-    """The rows of a random share of the mixes: at least one mix, and never all.
-
-    For one seed, a smaller share's rows are among a larger one's.
-    """
-    if not 0 < share < 1:
-        raise InputError(f"The share to hold out must lie between 0 and 1, not {share}.")
-    names, codes = np.unique(mixes, return_inverse=True)
-    count = min(max(round(share * len(names)), 1), len(names) - 1)
-    return np.random.default_rng(seed).permutation(len(names))[codes] < count
+def comparable(Y: Floats) -> Floats:
+    """What to divide each output by before their errors are pooled: its standard deviation, or 1 if it is alone."""
+    spread = Y.std(axis=0) if Y.shape[1] > 1 else np.ones(1)
+    return np.where(spread > 0, spread, 1)

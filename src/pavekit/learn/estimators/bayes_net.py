@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 
 from pavekit.errors import InputError
-from pavekit.learn.estimators.base import Codes, Floats, MixRegressor, hold_out
+from pavekit.learn.estimators.base import Codes, Floats, MixRegressor
 from pavekit.learn.network.predictor import Network
 from pavekit.learn.network.training import Lesson, Recipe, prepare_lesson, train_network
 from pavekit.learn.parallel import run_jobs
 from pavekit.learn.scores import group_means, root_mean_square
 from pavekit.learn.search.bayes import bayesian_search
 from pavekit.learn.search.space import Settings
+from pavekit.learn.splits import hold_out
 from pavekit.progress import Progress
 
 VALIDATION_SHARE = 0.2

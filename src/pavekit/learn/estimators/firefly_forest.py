@@ -9,8 +9,7 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.errors import InputError
-from pavekit.learn.estimators.base import Codes, Floats, MixRegressor
+from pavekit.learn.estimators.base import Codes, Floats, MixRegressor, comparable
 from pavekit.learn.parallel import run_jobs
 from pavekit.learn.scores import root_mean_square
 from pavekit.learn.search.firefly import firefly_search
@@ -60,10 +59,7 @@ class FireflyForest(MixRegressor):
         self.random_state = random_state
 
     def _learn(self, X: Floats, Y: Floats, mixes: Codes, seed: int, progress: Progress) -> None:
-        if self.n_folds < 2:
-            raise InputError("Cross-validation needs at least two folds.")
-        spread = Y.std(axis=0) if Y.shape[1] > 1 else np.ones(1)
-        trials = _Trials(X, Y / np.where(spread > 0, spread, 1), assign_folds(mixes, self.n_folds, seed), seed)
+        trials = _Trials(X, Y / comparable(Y), assign_folds(mixes, self.n_folds, seed), seed)
         space = {**default_space(X.shape[1]), **(self.space or {})}
         swarm: Settings = {"n_fireflies": self.n_fireflies, "n_generations": self.n_generations}
         self.trace_ = firefly_search(trials.losses_of, space, **swarm, seed=seed, progress=progress)
@@ -89,10 +85,11 @@ class _Fold:
 
 @dataclass
 class _Grown:
-    """The trees of one shape so far, by their predictions of the held-out rows."""
+    """The trees of one shape so far, by their errors on the held-out rows."""
 
     total: Floats | float = 0.0
     squares: Floats | float = 0.0
+    """The sums over trees of each error, and of its square."""
     rmse: list[float] = field(default_factory=list)
     """Of the first 1, 2, 3... trees."""
 
@@ -104,7 +101,7 @@ class _Grown:
         self.rmse += np.sqrt(np.square(means).mean(axis=(1, 2))).tolist()
 
     def loss(self, size: int) -> tuple[float, float]:
-        """The RMSE of `size` trees, twice. Until that many are grown: what to expect, and the least that is likely.
+        """The RMSE to expect of `size` trees, and the least that is likely. Both are exact once that many are grown.
 
         Trees are independent, so a forest's expected squared error falls by their variance over their number.
         """

@@ -10,8 +10,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from pavekit.errors import InputError
-from pavekit.learn.estimators.base import Codes, Floats, MixRegressor
+from pavekit.learn.estimators.base import Codes, Floats, MixRegressor, comparable
 from pavekit.learn.parallel import run_jobs
 from pavekit.learn.scores import correlation
 from pavekit.learn.search.bayes import bayesian_search
@@ -40,11 +39,9 @@ class _Crossing:
     folds: Codes
 
     def fit(self, settings: Settings, without_fold: int = -1) -> _OnColumns:
-        rows, own = self.folds != without_fold, {name: value for name, value in settings.items() if name != "inputs"}
-        estimator, columns = (
-            clone(self.estimator).set_params(**own),
-            list(settings.get("inputs", range(self.X.shape[1]))),
-        )
+        rows, own = self.folds != without_fold, dict(settings)
+        columns = list(own.pop("inputs", range(self.X.shape[1])))
+        estimator = clone(self.estimator).set_params(**own)
         extra = {"groups": self.mixes[rows]} if has_fit_parameter(estimator, "groups") else {}
         y = self.Y[rows, 0] if self.Y.shape[1] == 1 else self.Y[rows]
         return _OnColumns(estimator.fit(self.X[rows][:, columns], y, **extra), columns)
@@ -57,8 +54,7 @@ class _Crossing:
 
     def loss(self, settings: Settings) -> float:
         """The RMSE, in standard deviations where there are several outputs."""
-        spread = self.Y.std(axis=0) if self.Y.shape[1] > 1 else np.ones(1)
-        return float(np.sqrt(np.mean(((self.unseen(settings) - self.Y) / np.where(spread > 0, spread, 1)) ** 2)))
+        return float(np.sqrt(np.mean(((self.unseen(settings) - self.Y) / comparable(self.Y)) ** 2)))
 
     def correlations(self, settings: Settings, number: int) -> tuple[None, Floats]:
         return None, correlation(self.Y, self.unseen(settings))
@@ -71,8 +67,6 @@ class _Search(MixRegressor):
     n_folds: int
 
     def _learn(self, X: Floats, Y: Floats, mixes: Codes, seed: int, progress: Progress) -> None:
-        if self.n_folds < 2:
-            raise InputError("Cross-validation needs at least two folds.")
         estimator = clone(self.estimator)
         unseeded = [
             name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None

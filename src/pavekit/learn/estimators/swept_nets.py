@@ -8,12 +8,13 @@ import numpy as np
 from scipy.stats import rankdata
 
 from pavekit.errors import InputError, unknown
-from pavekit.learn.estimators.base import Codes, Floats, MixRegressor, hold_out
+from pavekit.learn.estimators.base import Codes, Floats, MixRegressor
 from pavekit.learn.network.predictor import Network
 from pavekit.learn.network.training import Lesson, Recipe, prepare_lesson, train_network
 from pavekit.learn.scores import correlation
 from pavekit.learn.search.space import Settings
 from pavekit.learn.search.sweep import check_weights, sweep
+from pavekit.learn.splits import hold_out
 from pavekit.progress import Progress
 
 

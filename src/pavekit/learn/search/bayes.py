@@ -11,7 +11,17 @@ from scipy.optimize import minimize
 from scipy.special import ndtr
 
 from pavekit.learn.parallel import one_blas_thread
-from pavekit.learn.search.space import Floats, Real, Settings, Space, Trace, as_losses, check_space, settings_at
+from pavekit.learn.search.space import (
+    Floats,
+    Real,
+    Settings,
+    Space,
+    Trace,
+    as_losses,
+    check_space,
+    settings_at,
+    spread_out,
+)
 from pavekit.progress import Progress, silent
 
 N_CANDIDATES = 1000
@@ -38,7 +48,7 @@ def bayesian_search(
     rng = np.random.default_rng(seed)
     sizes = np.array([0 if isinstance(side, Real) else len(side) for side in space.values()])
     process = GaussianProcess(np.array([not isinstance(side, Real | range) for side in space.values()]))
-    spread_out = np.column_stack([rng.permutation(n_initial) + rng.random(n_initial) for _ in space]) / n_initial
+    initial = spread_out(space, n_initial, rng)
     points, losses = np.empty((0, len(space))), np.empty(0)
     with one_blas_thread():
         for iteration in range(n_iterations):
@@ -46,7 +56,7 @@ def bayesian_search(
             candidates = _candidates(sizes, points, losses, rng)
             worked = losses[np.isfinite(losses)]
             if iteration < n_initial or len(np.unique(worked)) < 2:
-                wanted = spread_out[iteration] if iteration < n_initial else rng.random(len(space))
+                wanted = initial[iteration] if iteration < n_initial else rng.random(len(space))
                 choice = np.square(candidates - wanted).sum(axis=1).argmin()
             else:
                 process.fit(points, losses.clip(worked.min(), worked.max()))

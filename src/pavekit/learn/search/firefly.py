@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pavekit.learn.search.space import Floats, Settings, Space, Trace, as_losses, check_space, settings_at
+from pavekit.learn.search.space import Floats, Settings, Space, Trace, as_losses, check_space, settings_at, spread_out
 from pavekit.progress import Progress, silent
 
 
@@ -27,7 +27,7 @@ def firefly_search(
     """
     check_space(space, min(n_fireflies, n_generations))
     rng = np.random.default_rng(seed)
-    positions = np.column_stack([rng.permutation(n_fireflies) + rng.random(n_fireflies) for _ in space]) / n_fireflies
+    positions = spread_out(space, n_fireflies, rng)
     tried, losses = [], []
     for generation, alpha in enumerate(np.geomspace(*randomness, n_generations)):
         progress("Moving fireflies", generation / n_generations)

@@ -34,6 +34,11 @@ def check_space(space: Space, budget: int) -> None:
         raise InputError("A search needs a setting, a value for each setting, and at least one evaluation.")
 
 
+def spread_out(space: Space, count: int, rng: np.random.Generator) -> Floats:
+    """A Latin hypercube: along every side, one point in each of `count` equal parts."""
+    return np.column_stack([rng.permutation(count) + rng.random(count) for _ in space]) / count
+
+
 def settings_at(space: Space, point: Floats) -> Settings:
     """
     >>> settings_at({"neurons": range(1, 21), "activation": ["tanh", "relu"]}, np.array([1.0, 0.2]))
