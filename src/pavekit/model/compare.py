@@ -52,6 +52,11 @@ class Ranking:
     differences: tuple[Difference, ...]
     """Of every pair, starting with the best method's."""
 
+    @property
+    def behind(self) -> tuple[Difference, ...]:
+        """Each other method against the best."""
+        return self.differences[: len(self.standings) - 1]
+
 
 @dataclass(frozen=True, repr=False)
 class Comparison:

@@ -1,15 +1,15 @@
 """The ranking of methods."""
 
 from dataclasses import asdict
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from math import floor, log10
+from types import ModuleType
+from typing import Any
 
 from pavekit.model.compare import Comparison, Difference, Ranking
+from pavekit.model.model import Target
 from pavekit.report.blocks import Block, Chart, Grid, Heading, Report, Text, Verdict, number
 from pavekit.report.fit import NEAR_AVERAGE
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 
 def compare_json(comparison: Comparison) -> dict[str, Any]:
@@ -22,28 +22,18 @@ def compare_report(comparison: Comparison, *, every_pair: bool = True) -> Report
     blocks: list[Block] = []
     for target in model.outputs:
         ranking = comparison.rankings[target.name]
-        behind = ranking.differences[: len(ranking.standings) - 1]
-        rows = [
-            [each.method, each.rmse, f"{each.r2:.2f}", f"{each.coverage:.0%}", *_gap(gap), f"{each.chance_best:.0%}"]
-            for each, gap in zip(ranking.standings, (None, *behind), strict=True)
-        ]
-        columns = ["Method", "RMSE", "R²", "90% interval covers", "Behind by", "90% interval", "Best in resamples"]
-        if ranking.standings[0].study_rmse is not None:
-            columns.append("RMSE on an unseen study")
-            rows = [[*row, each.study_rmse] for row, each in zip(rows, ranking.standings, strict=True)]
+        fitted = {each.method: comparison.models[each.method].target(target.name) for each in ranking.standings}
         blocks += [
             Heading(f"Methods for {target.label}"),
             _verdict(ranking),
             *_across_studies(ranking, target.validation.average_rmse),
-            Grid(columns, rows, "On the same unseen mixes."),
+            _standings(ranking, target),
+            *_charts(ranking, fitted, target),
         ]
-        if behind:
-            blocks.append(Chart(partial(_draw_gaps, behind, target.label), "A bar that crosses 0 is a tie."))
-        if every_pair and len(behind) > 1:
-            pairs = [[each.better, each.worse, *_gap(each), each.clear] for each in ranking.differences]
-            blocks.append(
-                Grid(["Better", "Worse", "RMSE higher by", "90% interval", "Beyond a tie"], pairs, "Every pair.")
-            )
+        if every_pair and len(fitted) > 2:
+            pairs = [[each.better, each.worse, *_gap(each, ranking), each.clear] for each in ranking.differences]
+            columns = ["Better", "Worse", "RMSE higher by", "90% interval", "Beyond a tie"]
+            blocks.append(Grid(columns, pairs, f"Every pair of methods, for {target.label}."))
     blocks += [Text(f"{method} was left out. {reason}") for method, reason in comparison.skipped.items()]
     blocks.append(
         Text("The winner was picked on these same mixes, so where methods tie, its error is a little too low.")
@@ -52,20 +42,56 @@ def compare_report(comparison: Comparison, *, every_pair: bool = True) -> Report
     return Report("Methods compared", blocks, f"{model.origin.source}{sheet}: {model.n_mixes} mixes")
 
 
-def _gap(difference: Difference | None) -> list[str | None]:
+def _standings(ranking: Ranking, target: Target) -> Grid:
+    columns = ["Method", "RMSE", "MAE", "R²", "90% interval covers", "Behind by", "90% interval", "Best in resamples"]
+    rows = [
+        [
+            *(each.method, _error(each.rmse, ranking), _error(each.mae, ranking)),
+            *(f"{each.r2:.2f}", f"{each.coverage:.0%}", *_gap(gap, ranking), f"{each.chance_best:.0%}"),
+            *([] if each.study_rmse is None else [_error(each.study_rmse, ranking)]),
+        ]
+        for each, gap in zip(ranking.standings, (None, *ranking.behind), strict=True)
+    ]
+    if ranking.standings[0].study_rmse is not None:
+        columns.append("RMSE on an unseen study")
+    tested = f"{target.validation.rows} rows of {target.validation.mixes} unseen mixes"
+    return Grid(columns, rows, f"Errors in {target.label}, on the same {tested}.")
+
+
+def _error(value: float, ranking: Ranking) -> str:
+    """All errors take the decimals that show the least RMSE to three digits, so that a column lines up."""
+    decimals = min(max(2 - floor(log10(ranking.standings[0].rmse or 1)), 0), 8)
+    return f"{value:.{decimals}f}"
+
+
+def _gap(difference: Difference | None, ranking: Ranking) -> list[str | None]:
     if difference is None:
         return [None, None]
-    return [number(difference.rmse, 3), f"{number(difference.low, 3)} to {number(difference.high, 3)}"]
+    low, rmse, high = (_error(value, ranking) for value in (difference.low, difference.rmse, difference.high))
+    return [rmse, f"{low} to {high}"]
+
+
+def _charts(ranking: Ranking, fitted: dict[str, Target], target: Target) -> list[Chart]:
+    def figures() -> ModuleType:
+        return import_module("pavekit.report.compare_figures")
+
+    tie = "How far each method is behind, with a 90% interval from resampling mixes. One that crosses 0 is a tie."
+    spans = "Each method's error, with a 90% interval. The dashed line is the error of always answering the average."
+    return [
+        *([Chart(lambda: figures().gaps(ranking.behind, target), tie, half_width=True)] if ranking.behind else []),
+        Chart(lambda: figures().errors(fitted), spans, half_width=True),
+        Chart(lambda: figures().parities(fitted), "Each row, predicted by a model that never saw its mix."),
+    ]
 
 
 def _verdict(ranking: Ranking) -> Verdict:
     best = ranking.standings[0]
-    ties = [each.worse for each in ranking.differences if each.better == best.method and not each.clear]
+    ties = [each.worse for each in ranking.behind if not each.clear]
     if best.r2 <= 0:
         return Verdict("No method beats the average", "These inputs do not predict unseen mixes.", "bad")
     if ties:
         return Verdict(f"{best.method} has the least error", f"These mixes cannot tell it from {', '.join(ties)}.")
-    return Verdict(f"{best.method} has the least error", "No difference has 0 inside its 90% interval.", "good")
+    return Verdict(f"{best.method} has the least error", "No other method ties with it.", "good")
 
 
 def _across_studies(ranking: Ranking, average_rmse: float) -> list[Block]:
@@ -74,14 +100,3 @@ def _across_studies(ranking: Ranking, average_rmse: float) -> list[Block]:
         return []
     detail = f"The least error there is {number(min(errors), 3)}, and the average's is about {number(average_rmse, 3)}."
     return [Verdict("On an unseen study, no method does much better than the average.", detail, "warn")]
-
-
-def _draw_gaps(gaps: tuple[Difference, ...], label: str) -> "Figure":
-    from pavekit.report import theme
-
-    figure = theme.figure(f"RMSE above that of {gaps[0].better}: {label}", height=110 + 34 * len(gaps))
-    reach = {"array": [gap.high - gap.rmse for gap in gaps], "arrayminus": [gap.rmse - gap.low for gap in gaps]}
-    names = [theme.label(gap.worse) for gap in gaps]
-    figure.add_scatter(x=[gap.rmse for gap in gaps], y=names, error_x=reach, mode="markers", marker_size=9)
-    figure.add_vline(0, line_color=theme.MUTED)
-    return figure.update_yaxes(autorange="reversed")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -13,7 +14,8 @@ from pavekit.files import StrPath
 from pavekit.formula import Distillation
 from pavekit.model import Comparison, Model
 from pavekit.model.sheet import PredictedSheet
-from pavekit.report import blocks
+from pavekit.progress import Progress
+from pavekit.report import blocks, manuscript
 from pavekit.report.blocks import Block, Chart, Grid, Report
 from pavekit.report.compare import compare_report
 from pavekit.report.design import design_report, trials_report
@@ -72,6 +74,10 @@ class Shown:
         """Write the offline HTML file that `--report` writes."""
         write_html(self.report, path)
 
+    def export(self, folder: StrPath, format: str = "pdf") -> list[Path]:
+        """Write the figures at a journal's sizes, as pdf, svg or png, and the tables as CSV and LaTeX."""
+        return manuscript.export(self.report, folder, format)
+
     @property
     def _charts(self) -> list[Chart]:
         return [block for block in self.report.blocks if isinstance(block, Chart)]
@@ -95,6 +101,22 @@ def show(result: object) -> Shown:
     if type(result) not in _REPORTS:
         raise TypeError(f"show takes a {', '.join(kind.__name__ for kind in _REPORTS)}; not {type(result).__name__}.")
     return Shown(_REPORTS[type(result)](result))
+
+
+def progress_bar() -> Progress:
+    """A bar under the running cell, to pass as `progress=`."""
+    from IPython.display import DisplayHandle
+
+    handle, last = DisplayHandle(), ""
+    handle.display({"text/plain": ""}, raw=True)
+
+    def advance(step: str, done: float) -> None:
+        nonlocal last
+        if (text := f"{done:.0%} {step}") != last:
+            last, bar = text, f'<progress value="{done:.2f}"></progress> {_tag("span", text)}'
+            handle.update({"text/html": bar, "text/plain": text}, raw=True)
+
+    return advance
 
 
 def _tag(name: str, text: str) -> str:

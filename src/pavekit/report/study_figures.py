@@ -36,15 +36,11 @@ def draw_plot(plot: Plot) -> Figure:
         elif series.style == "points":
             figure.add_scatter(x=x, y=y, name=name, mode="markers", opacity=0.75)
         else:
-            figure.add_scatter(
-                x=x, y=y, name=name, mode="lines", line_shape="hv" if series.style == "steps" else "linear"
-            )
+            figure.add_scatter(x=x, y=y, name=name, mode="lines")
     if plot.diagonal:
         measured = np.concatenate([np.ravel(series.x) for series in plot.series])
         ends = [np.nanmin(measured), np.nanmax(measured)]
-        figure.add_scatter(
-            x=ends, y=ends, mode="lines", line={"color": theme.MUTED, "width": 1}, showlegend=False, hoverinfo="skip"
-        )
+        figure.add_scatter(x=ends, y=ends, **theme.DIAGONAL)
     for name, at in plot.x_marks:
         figure.add_vline(at, annotation_position="top", annotation_text=theme.label(name), **_MARK)
     for name, at in plot.y_marks:

@@ -10,11 +10,14 @@ INK, MUTED, RULE = "#1c2530", "#5f6b7a", "#dfe4ea"
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#1f5fa8", "#d9730d", "#1a7f5a", "#c0392b", "#7a52a8", "#56a5d8"
 BAND = "rgba(31, 95, 168, 0.15)"
 COLOURS = [BLUE, ORANGE, GREEN, PURPLE, SKY, RED, MUTED]
+FONT_PIXELS = 12
+DIAGONAL = {"mode": "lines", "line": {"color": MUTED, "width": 1}, "showlegend": False, "hoverinfo": "skip"}
+"""The style of a line of equality."""
 
 _AXIS = {"gridcolor": "#eef1f4", "linecolor": RULE, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
 _TEMPLATE = {
     "layout": {
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
+        "font": {"family": "system-ui, sans-serif", "size": FONT_PIXELS, "color": INK},
         "colorway": COLOURS,
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",

@@ -38,7 +38,7 @@ def tuning_blocks(model: Model) -> list[Block]:
         blocks += [
             Heading(f"What {model.origin.method} chose for {', '.join(search.targets)}"),
             Facts([*search.settings, ("trials", str(len(search.scores)))]),
-            Chart(partial(_draw_search, search), caption),
+            Chart(partial(_draw_search, search), caption, half_width=True),
         ]
         if len(search.importances):
             ranked = sorted(zip(search.importances.tolist(), (each.label for each in model.inputs), strict=True))
