@@ -49,6 +49,28 @@ def test_roller_passes_are_paid_on_the_last_valid_one(tmp_path):
     assert assess_pay(tmp_path / "passes.csv", "idot-qcp").lots[0].properties[0].values == (93, 94, 92.6)
 
 
+def passes(**columns):
+    return pd.DataFrame({"sublane": list("ABCD"), "pass": 5, "density": [93.4, 93.9, 93.1, 93.7]} | columns)
+
+
+@pytest.mark.parametrize(("sd", "expected"), [(0.1, (100, 100)), (1.0, (95, 100)), (2.5, (None, 100)), (0, None)])
+def test_the_calibrations_error_reaches_the_pay_of_passes(sd, expected):
+    bounds = assess_pay(passes(calibration_sd=sd), "idot-qcp").estimate.pay_range_pct
+    assert bounds == expected
+
+
+def test_the_spread_along_a_pass_counts_against_percent_within_limits():
+    assert assess_pay(passes(), lower=92).pwl == 100
+    assert assess_pay(passes(spread=1.5), lower=92, columns="density").pwl == approx(83, abs=1)
+
+
+def test_sublanes_of_other_segments_and_those_never_read_are_not_lost():
+    sheet = passes(segment=[1, 1, 2, 2], sublane=list("LRLR"), valid=[True, True, True, False])
+    found = assess_pay(sheet, "idot-qcp")
+    assert found.lots[0].properties[0].values == (93.4, 93.9, 93.1)
+    assert "2/R" in found.warnings[0]
+
+
 def test_a_side_of_the_lane_is_no_lower_limit():
     sheet = pd.DataFrame({"Side": list("LRCR"), "Voids": VOIDS})
     assert assess_pay(sheet, lower=2).lots[0].properties[0].n == 4
@@ -113,6 +135,7 @@ def test_identical_results(value, pwl):
         ({"Voids": VOIDS}, {"spec": "idot-qcp"}, "--design air_voids_pct"),
         ({"Density": [93, 94, 95]}, {"spec": "idot-pfp"}, "idot-pfp:IL-9.5"),
         ({"Density (kg/m3)": [2330, 2340, 2350]}, {"spec": "faa-p401"}, "same basis"),
+        ({"trace": [0, 1, 2], "flag": "ok", "density_pct": [88, 91, 94]}, {"lower": 92}, "radar passes"),
         ({"Voids": VOIDS}, {"spec": "ms2-heavy"}, "no pay terms"),
     ],
 )

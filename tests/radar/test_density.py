@@ -43,9 +43,12 @@ def test_a_blend_is_mixed_by_volume():
         ("Density (% Gmm)", lambda pct: pct),
         ("density_pct", lambda pct: pct),
         ("Air voids (%)", lambda pct: 100 - pct),
+        ("%Gmm", lambda pct: pct),
+        ("Bulk specific gravity", lambda pct: pct * 0.0249),
+        ("Bulk density (Gmb)", lambda pct: pct * 0.0249),
         ("Gmb", lambda pct: pct * 0.0249),
-        ("Core density (kg/m³)", lambda pct: pct * 0.0249 * 997),
-        ("Density (lb/ft3)", lambda pct: pct * 0.0249 * 62.24),
+        ("Core density (kg/m³)", lambda pct: pct * 0.0249 * 1000),
+        ("Density (lb/ft3)", lambda pct: pct * 0.0249 * 62.43),
     ],
 )
 def test_cores_recover_the_aggregate_in_any_unit(header, convert):
@@ -53,6 +56,12 @@ def test_cores_recover_the_aggregate_in_any_unit(header, convert):
     assert model.aggregate_dielectric == approx(6.5, abs=0.003)
     assert model.cores.rmse < 0.02
     assert model.calibration_sd(5.1) > 0.1  # a perfect fit of five cores is luck
+
+
+def test_the_density_in_percent_is_told_from_those_behind_it():
+    percent = TRUE.density_pct(DIELECTRIC)
+    sheet = {"Dielectric": DIELECTRIC, "Density (kg/m3)": 25.1 * percent, "Gmm": 2.51, "Compaction (%)": percent}
+    assert density_model(MIX, pd.DataFrame(sheet)).aggregate_dielectric == approx(6.5, abs=0.003)
 
 
 @pytest.mark.parametrize("density", [[2300.0] * 5, [0.92] * 5, [145.0] * 5])

@@ -1,3 +1,4 @@
+import struct
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from pavekit.radar.readings import Flag
 from pavekit.radar.simulate.dzt import write_dzt
 from pavekit.radar.simulate.waves import PLATE_COUNTS, Antenna
 from pavekit.radar.survey import measure_density
+from pavekit.specs.survey import Radar, SurveyJob
 
 STEPS = np.repeat([4.8, 4.0, 6.0, 5.2], 50)
 PATCHES = np.arange(200) % 40 >= 27
@@ -37,6 +39,29 @@ def test_other_antennas_and_layers(shoot, antenna, lift_mm, below):
     error = np.abs(measure_density(**shoot(STEPS, antenna, lift_mm=lift_mm, below=below)).readings.value - STEPS)
     assert np.isnan(error).mean() <= 0.02
     assert np.nanmean(error) <= 0.02
+
+
+@pytest.mark.parametrize("antenna", [Antenna(samples=1024, window_ns=25), Antenna(direct=0.08, drift=0)])
+def test_a_long_window_and_a_faint_direct_wave(shoot, antenna):
+    error = np.abs(measure_density(**shoot(STEPS, antenna)).readings.value - STEPS)
+    assert np.isnan(error).mean() <= 0.02
+    assert np.nanmean(error) <= 0.02
+
+
+@pytest.mark.parametrize("samples", [10, 20, 21])
+def test_a_survey_that_starts_up_to_a_period_earlier_than_its_plate_shot(shoot, samples):
+    def delay(traces):
+        traces[:, samples:] = traces[:, :-samples].copy()
+        traces[:, :samples] = Antenna.zero * PLATE_COUNTS
+
+    assert np.nanmean(np.abs(measure_density(**shoot(STEPS, damage=delay)).readings.value - STEPS)) <= 0.02
+
+
+def test_an_unknown_slant_widens_the_error(shoot):
+    readings = measure_density(**shoot(STEPS, Antenna(offset_m=0.12)) | {"job": None}).readings
+    error = np.abs(readings.value - STEPS)
+    assert error.mean() > 0.1
+    assert (error < 1.645 * readings.shared_sd).all()
 
 
 def test_a_steel_deck_is_not_taken_for_the_surface(shoot):
@@ -67,6 +92,18 @@ def test_a_mat_that_is_wet_all_over_is_rejected(shoot, film_mm):
         assert "no trace can be used" in str(error)
     else:
         assert np.isnan(readings.value).all()
+
+
+@pytest.mark.parametrize("antenna", ANTENNAS)
+def test_a_mat_that_is_wet_all_over_is_corrected_from_the_waters_conductivity(shoot, antenna):
+    files = shoot(STEPS, antenna, film_mm=0.2 + 0.04 * np.sin(np.arange(200) / 9))
+    assert "water_ms_per_cm" in measure_density(**files).notes[-1]
+    job = SurveyJob(radar=Radar(antenna_offset_m=antenna.offset_m, water_ms_per_cm=0))
+    readings = measure_density(**files | {"job": job}).readings
+    error, kept = np.abs(readings.value - STEPS), readings.flag == Flag.WET_CORRECTED
+    assert kept.mean() > 0.85
+    assert error[kept].mean() < 0.05
+    assert (error < 1.645 * np.hypot(readings.sd, readings.shared_sd))[kept].mean() > 0.85
 
 
 def test_bad_traces_are_rejected_with_their_reasons(shoot):
@@ -126,6 +163,16 @@ def test_a_calibration_that_does_not_match_is_refused(shoot, other, cause):
     write_dzt(files["plate"], [antenna.plate_shot(np.random.default_rng(0))], window_ns=antenna.window_ns)
     with pytest.raises(InputError, match=f"plate.DZT.* does not match .*{cause}"):
         measure_density(**files | {"air": None})
+
+
+def test_another_gain_curve_is_refused_though_the_direct_wave_is_the_same(shoot):
+    files = shoot(STEPS)
+    content = bytearray(files["survey"].read_bytes())
+    struct.pack_into("<2H", content, 40, 128, 10)
+    struct.pack_into("<H2f", content, 128, 2, 0, 2)
+    files["survey"].write_bytes(content)
+    with pytest.raises(InputError, match=r"survey.DZT \(0, 2 dB\)"):
+        measure_density(**files)
 
 
 @pytest.mark.parametrize(

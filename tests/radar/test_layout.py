@@ -71,6 +71,30 @@ def test_short_and_stray_passes_are_measured():
     assert found[6].offset_m == approx(0.65, abs=0.15)
 
 
+@pytest.mark.parametrize("order", ["L" * 8 + "M" * 8 + "R" * 8, "LMR" * 8])
+def test_the_operators_habit_places_passes_under_a_drifting_gps(order):
+    drift = np.random.default_rng(0).normal(0, 0.25, 48)
+    drift[[10, 28]] = 0.7, -0.7  # nearer to the next line than to their own
+    found = visits(fixes_along(rolled([1.2 * "LMR".index(side) for side in order * 2] + drift)))
+    assert "".join(visit.sublane[-1] for visit in found) == order * 2
+    assert sum(visit.doubtful for visit in found) <= 4
+
+
+def test_a_pass_between_two_lines_is_doubtful():
+    found = visits(fixes_along(rolled([0] * 5 + [0.7] + [1.2] * 5 + [2.4] * 5)))
+    assert [k for k, visit in enumerate(found) if visit.doubtful] == [5]
+
+
+def test_a_gps_that_cannot_tell_sublanes_apart_is_not_believed():
+    offsets = np.repeat([0, 1.2, 2.4] * 2, 8) + np.random.default_rng(0).normal(0, 0.6, 48)
+    assert all(visit.doubtful for visit in visits(fixes_along(rolled(offsets))))
+
+
+def test_the_mat_beyond_a_segment_is_not_read_as_its_own():
+    found = visits(fixes_along([*rolled([0] * 6), (0, 120, 0), *rolled([0] * 6, 120, 60)]))
+    assert [found[k].end_m - found[k].own_m[1] for k in (4, 6)] == approx([2, 5], abs=0.3)
+
+
 def test_stops_wild_fixes_and_gaps_make_no_pass():
     rows = fixes_along([(0, 30, 0), 400, (30, 60, 0), 200, *rolled([0] * 5, 60, 0)])
     rows[[50, 900], 1] += 0.001

@@ -39,6 +39,19 @@ def dzt(path, scans, *, offset_field=1024):
     return path
 
 
+def test_the_gain_curves_of_real_files(real):
+    gains = [open_recording(real[0] / name).gain_db(1) for name in REAL]
+    assert gains == [(-20, 15, 38), (), (-6, -6, 28), (), ()]
+
+
+def test_an_uncorrected_gps_is_noted(tmp_path):
+    recording = open_recording(dzt(tmp_path / "a.DZT", np.zeros((3, 1, 64), "<u2")))
+    for quality, notes in (1, 1), (4, 0):
+        sentence = GGA.replace("E,1,", f"E,{quality},").partition("*")[0]
+        (tmp_path / "a.DZG").write_text(f"$GSSIS,1,-1\n{sentence}\n", encoding="ascii")
+        assert sum("no corrections" in note for note in read_fixes(recording).notes) == notes
+
+
 @pytest.mark.parametrize("name", REAL)
 def test_real_files_match_other_readers(real, cli, name):
     folder, expected = real[0], real[1][name]

@@ -70,11 +70,12 @@ def test_an_uncalibrated_aggregate_reaches_the_adviser(cli, shift_files, tmp_pat
     assert json.loads(outcome.out.splitlines()[-1])["density_sd"] > 1.5
 
 
-def test_passes_feed_replay_and_maps(cli, shift, shift_files, tmp_path):
+def test_passes_feed_replay_pay_and_maps(cli, shift, shift_files, tmp_path):
     table, lines, report = tmp_path / "passes.csv", tmp_path / "passes.geojson", tmp_path / "passes.html"
     options = "--job", shift_files.job, "--out", table, "--out", lines, "--report", report
     assert len(cli("radar", "passes", shift_files.survey, *options, "--json").json["passes"]) == len(shift.passes)
     assert len(cli("roll", "replay", table, "--job", shift_files.job, "--json").json["sublanes"]) == 6
+    assert "Estimate from simulated roller passes" in cli("pay", table, "--job", shift_files.job).out
     features = json.loads(lines.read_text(encoding="utf-8"))["features"]
     assert features[0]["geometry"]["coordinates"][0] == approx([-88, 41], abs=1e-4)
     assert features[-1]["properties"]["sublane"] == "1/2/R"

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pavekit.cli.asphalt_options import ExampleFile, SpecName, named_numbers, show, spec_file, write_new
+from pavekit.cli.inspect import HeaderRows, StatedUnits, stated_units
 from pavekit.cli.output import JsonFlag, ReportFile, SheetName
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite
@@ -18,6 +19,7 @@ def pay(
     upper: float | None = None,
     rounding: Literal["exact", "table"] | None = None,
     spec: SpecName = None,
+    job: Path | None = None,
     design: tuple[str, ...] = (),
     lot: str | None = None,
     quantity: str | None = None,
@@ -26,6 +28,8 @@ def pay(
     sd: float | None = None,
     n: int | None = None,
     sheet: SheetName = None,
+    header: HeaderRows = None,
+    unit: StatedUnits = None,
     report: ReportFile = None,
     example: ExampleFile = None,
     as_json: JsonFlag = False,
@@ -44,6 +48,8 @@ def pay(
         The upper limit.
     rounding
         The exact estimator, or rounded as agencies' tables are. By default the specification's, else exact.
+    job
+        In place of --spec: a job file, whose [pay] names the specification.
     design
         The mix's design value, where limits are offsets from it, such as voids=4.
     lot
@@ -62,11 +68,14 @@ def pay(
     from pavekit.pay.lots import EXAMPLE, assess_pay
     from pavekit.pay.risk import assess_risk
     from pavekit.report.pay import pay_report, risk_report
+    from pavekit.tables import read_table
 
     if example:
         write_new(example, ".csv", EXAMPLE.read_text(encoding="utf-8"))
         return
-    refuse_overwrite([tests, spec_file(spec)], [report])
+    if job:
+        spec = _job_spec(job, spec)
+    refuse_overwrite([tests, job, spec_file(spec)], [report])
     terms: dict[str, Any] = {
         "lower": lower,
         "upper": upper,
@@ -74,12 +83,21 @@ def pay(
         "design": named_numbers("--design", design),
     }
     if tests and (mean, sd, n) == (None, None, None):
-        result = assess_pay(
-            tests, spec, columns=column, lot=lot, quantity=quantity, exclude=exclude, sheet=sheet, **terms
-        )
+        table = read_table(tests, sheet=sheet, header=header, units=stated_units(unit))
+        result = assess_pay(table, spec, columns=column, lot=lot, quantity=quantity, exclude=exclude, **terms)
         show(result, pay_report(result), as_json=as_json, path=report)
     elif not tests and mean is not None and sd is not None and n is not None:
         risk = assess_risk(mean, sd, n, spec, name=column[0] if column else None, **terms)
         show(risk, risk_report(risk), as_json=as_json, path=report)
     else:
         raise InputError("Either name a sheet of results, or describe a process with all of --mean, --sd and --n.")
+
+
+def _job_spec(job: Path, spec: str | None) -> str:
+    from pavekit.specs.job import read_job
+
+    if spec:
+        raise InputError("Give --spec or --job, not both.")
+    if (terms := read_job(job).pay) is None:
+        raise InputError(f"{job.name} has no [pay] section. Add one, or give --spec.")
+    return f"{terms.program}:{terms.mix}" if terms.mix else terms.program

@@ -1,10 +1,11 @@
 """`pavekit radar`. Each command imports its own work, so that `radar info` starts at once."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
+from pavekit.cli.inspect import HeaderRows, StatedUnits, stated_units
 from pavekit.cli.output import (
     JsonFlag,
     ReportFile,
@@ -18,6 +19,9 @@ from pavekit.cli.output import (
 )
 from pavekit.files import refuse_overwrite
 from pavekit.report.blocks import Report
+
+if TYPE_CHECKING:
+    from pavekit.tables import TableSource
 
 app = App(name="radar", help="Turn radar files into density per pass.")
 
@@ -60,6 +64,8 @@ def density(
     air: Air = None,
     job: JobFile = None,
     sheet: SheetName = None,
+    header: HeaderRows = None,
+    unit: StatedUnits = None,
     out: Outputs = (),
     report: ReportFile = None,
     json: JsonFlag = False,
@@ -71,7 +77,7 @@ def density(
 
     _check_outputs(survey, plate, air, job, out, report)
     with progress_bar() as progress:
-        found = measure_density(survey, plate, air, job, sheet=sheet, progress=progress)
+        found = measure_density(_source(survey, sheet, header, unit), plate, air, job, progress=progress)
     for path in out:
         write_survey(found, path)
         note(f"Wrote {path}")
@@ -86,6 +92,8 @@ def passes(
     air: Air = None,
     job: JobFile = None,
     sheet: SheetName = None,
+    header: HeaderRows = None,
+    unit: StatedUnits = None,
     out: Outputs = (),
     report: ReportFile = None,
     json: JsonFlag = False,
@@ -97,7 +105,7 @@ def passes(
 
     _check_outputs(survey, plate, air, job, out, report)
     with progress_bar() as progress:
-        shift = find_passes(survey, plate, air, job, sheet=sheet, progress=progress)
+        shift = find_passes(_source(survey, sheet, header, unit), plate, air, job, progress=progress)
     for path in out:
         write_passes(shift, path)
         note(f"Wrote {path}")
@@ -106,7 +114,14 @@ def passes(
 
 @app.command(sort_key=3)
 def calibrate(
-    cores: Path, *, job: Path, sheet: SheetName = None, report: ReportFile = None, json: JsonFlag = False
+    cores: Path,
+    *,
+    job: Path,
+    sheet: SheetName = None,
+    header: HeaderRows = None,
+    unit: StatedUnits = None,
+    report: ReportFile = None,
+    json: JsonFlag = False,
 ) -> None:
     """The aggregate's dielectric from cores, with the error on each core when it is left out.
 
@@ -120,10 +135,18 @@ def calibrate(
     from pavekit.radar.density import density_model
     from pavekit.report.radar import cores_report, model_json
     from pavekit.specs.job import read_job
+    from pavekit.tables import read_table
 
     refuse_overwrite([cores, job], [report])
-    model = density_model(read_job(job).mix, cores, sheet=sheet)
+    mix = read_job(job).mix
+    model = density_model(mix, read_table(cores, sheet=sheet, header=header, units=stated_units(unit)))
     _show(cores_report(model), model_json(model) if json else None, report)
+    if sheet or header or unit or not (mix.cores and mix.cores.resolve() == cores.resolve()):
+        note(
+            f"{job.name} does not use this calibration yet. Name the table as cores under [mix], or there give"
+            f" aggregate_dielectric = {model.aggregate_dielectric} and"
+            f" aggregate_dielectric_sd = {model.aggregate_sd:.3f}."
+        )
 
 
 @app.command(sort_key=4)
@@ -151,6 +174,13 @@ def simulate(
     if json:
         print_json(files)
     note(f"Wrote a simulated shift to {out}. Try: pavekit radar passes {files.survey} --job {files.job}")
+
+
+def _source(survey: Path, sheet: str | None, header: list[int] | None, unit: list[str] | None) -> "TableSource":
+    from pavekit.radar.recording import is_radar_file
+    from pavekit.tables import read_table
+
+    return survey if is_radar_file(survey) else read_table(survey, sheet=sheet, header=header, units=stated_units(unit))
 
 
 def _check_outputs(

@@ -43,13 +43,16 @@ def schedule_pay_pct(pwl: ArrayLike, schedule: Sequence[PayStep], *, unacceptabl
     return np.select(reached, [step.base_pct + step.per_pwl * x for step in ordered], unacceptable)
 
 
-def pay_for_results(results: Floats, terms: PayProperty, pay: Pay) -> Floats:
-    """One property's pay for lots whose results lie along the last axis, after any cap."""
+def pay_for_results(results: Floats, terms: PayProperty, pay: Pay, spread_within: float = 0.0) -> Floats:
+    """One property's pay for lots whose results lie along the last axis, after any cap.
+
+    Where each result is a mean over an area, `spread_within` is the SD of single tests about it.
+    """
     if terms.bands:
         earned = band_pay_pct(results, terms.bands, decimals=terms.decimals).mean(axis=-1)
     else:
         n = results.shape[-1]
-        sd = results.std(axis=-1, ddof=min(n - 1, 1))
+        sd = np.hypot(results.std(axis=-1, ddof=min(n - 1, 1)), spread_within)
         earned = schedule_pay_pct(estimate_pwl(results.mean(axis=-1), sd, n, *terms.limits, pay.rounding), pay.schedule)
     return np.minimum(earned, np.inf if terms.cap_pct is None else terms.cap_pct)
 

@@ -7,10 +7,12 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pavekit.errors import InputError
 from pavekit.pay.factors import band_pay_pct, combine_pay_pct, pay_for_results
 from pavekit.pay.outliers import grubbs_critical, grubbs_statistic
+from pavekit.pay.passes import Passes, last_passes, refuse_traces
 from pavekit.pay.pwl import FEWEST_RESULTS, Floats, estimate_pwl, pwl_interval, quality_index
 from pavekit.pay.sheet import paid_rows
 from pavekit.pay.terms import Contract, column_for, unconfirmed
@@ -22,6 +24,7 @@ from pavekit.tables.names import cell_text
 EXAMPLE = Path(__file__).with_name("example.csv")  # invented, not field data
 MAX_LOTS = 2000
 WHOLE = "all"
+Z_90 = 1.645
 
 
 @dataclass(frozen=True)
@@ -52,11 +55,22 @@ class LotPay:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """What is known of the pay where the results are roller passes, and not the agency's tests."""
+
+    calibration_sd: float
+    # The least and most pay within 90% of that error, with None for unacceptable. None where no error is stated.
+    pay_range_pct: tuple[float | None, float | None] | None
+    simulated: bool
+
+
+@dataclass(frozen=True)
 class PayResult:
     verdict: Literal["accepted", "unacceptable", "incomplete"]
     pwl: float | None  # of one property; over several lots, their mean by quantity
     pay_factor_pct: float | None  # None where any lot is unacceptable
     accepted_pay_factor_pct: float | None  # of the other lots
+    estimate: Estimate | None
     untested: tuple[str, ...]  # paid properties that some lot lacks
     unconfirmed: tuple[str, ...]
     rounding: Rounding
@@ -92,73 +106,152 @@ def assess_pay(
     """
     contract = Contract.of(spec, lower, upper, rounding, design)
     table, pay = paid_rows(as_table(tests, sheet=sheet), contract.pay), contract.pay
+    if not columns:
+        refuse_traces(table)
+    if passes := last_passes(table):
+        table = passes.table
     chosen = contract.columns(table, [columns] if isinstance(columns, str) else columns)
     terms = {name: contract.terms(name) for name in chosen}
     lots = None if lot == WHOLE else table.column(lot) if lot else column_for(table, "lot")
     amounts = table.column(quantity) if quantity else column_for(table, "quantity")
-    sublots = column_for(table, "sublot")
     warnings = [f"Left out on request: rows {', '.join(map(str, exclude))}."] * bool(exclude)
+    warnings += passes.warnings if passes else ()
+    results = {name: _results(table, chosen[name], terms[name], warnings) for name in chosen}
+    rows = _Rows.of(table, results, lots, amounts, passes, exclude)
 
-    results = pd.DataFrame(
-        {name: _results(table, chosen[name], terms[name], warnings) for name in chosen}, index=table.frame.index
-    )
-    if missing := set(exclude) - set(results.index):
-        raise InputError(f"There is no result in row {min(missing)} of {table.source}.")
-    results = results.drop(index=list(exclude)).dropna(how="all")
-    groups = results.groupby(_labels(table, lots).loc[results.index], sort=False)
-    if not 0 < groups.ngroups <= MAX_LOTS:
-        raise InputError(f"{table.source} has {groups.ngroups} lots with results; pay takes 1 to {MAX_LOTS:,}.")
-    sublot_of = _labels(table, sublots) if sublots else pd.Series(table.frame.index, index=table.frame.index)
-    amount_of = pd.Series(table.numbers(amounts.name), index=table.frame.index) if amounts else None
-    # A quantity written once for a block of rows counts once.
-    portion_of = pd.Series(table.blocks.get(amounts.name if amounts else "", sublot_of), index=table.frame.index)
-    paid = []
-    for label, rows in groups:
-        where = f"lot {label}" if lots else table.source
-        found = [
-            _assess(name, chosen[name].label, values, sublot_of, terms[name], pay, where, warnings)
-            for name in chosen
-            if len(values := rows[name].dropna())
-        ]
-        factors = np.array([each.pay_factor_pct for each in found], dtype=float)
-        factor = combine_pay_pct(factors, [terms[each.name].weight for each in found], pay.combine)
-        amount = None if amount_of is None else _quantity(amount_of.loc[rows.index], portion_of, where)
-        paid.append(LotPay(str(label), amount, tuple(found), _finite(factor)))
+    def assess(results: dict[str, Floats], warnings: list[str]) -> tuple[LotPay, ...]:
+        paid = []
+        for label, at in rows.lots.items():
+            where = f"lot {label}" if lots else table.source
+            found = [
+                _assess(name, chosen[name].label, values, rows, tested, terms[name], pay, where, warnings)
+                for name, values in results.items()
+                if len(tested := at[np.isfinite(values[at])])
+            ]
+            factors = np.array([each.pay_factor_pct for each in found], dtype=float)
+            factor = combine_pay_pct(factors, [terms[each.name].weight for each in found], pay.combine)
+            paid.append(LotPay(label, rows.quantity(at, where), tuple(found), _finite(factor)))
+        return tuple(paid)
 
-    weights = np.array([each.quantity or 1.0 for each in paid])
-    factors = np.array([each.pay_factor_pct for each in paid], dtype=float)
-    accepted = np.isfinite(factors)
-    total = float(np.average(factors[accepted], weights=weights[accepted])) if accepted.any() else None
-    total = total if total is None or pay.cap_pct is None else min(total, pay.cap_pct)
+    paid, estimate = assess(results, warnings), None
+    if passes:
+        shifted = (
+            {name: values + z * passes.calibration_sd for name, values in results.items()}
+            for z in np.linspace(-Z_90, Z_90, 9)
+        )
+        # Pay need not rise with density, so the ends of the error alone would not bound it.
+        totals = [_total(assess(each, []), pay)[0] for each in shifted] if passes.calibration_sd else []
+        finite = [total for total in totals if total is not None]
+        bounds = (None if None in totals else min(finite), max(finite, default=None)) if totals else None
+        estimate = Estimate(passes.calibration_sd, bounds, passes.simulated)
+    total, accepted_total = _total(paid, pay)
     pwls = np.array([each.properties[0].pwl for each in paid], dtype=float)
     untested = tuple(
         name for name in pay.properties if any(name not in {p.name for p in each.properties} for each in paid)
     )
-    read_as = [(name, repr(column.label)) for name, column in chosen.items() if name != column.name or len(chosen) > 1]
-    read_as = read_as or [("Results", repr(next(iter(chosen.values())).label))]
-    read_as.append(
-        ("Lots", f"{len(paid)}, from {lots.label!r} (--lot {WHOLE} pools them)" if lots else "all results form one lot")
-    )
-    if len(paid) > 1:
-        read_as.append(("Weights of lots", f"the sum of {amounts.label!r} over sublots" if amounts else "equal"))
     return PayResult(
-        verdict="unacceptable" if not accepted.all() else "incomplete" if untested else "accepted",
-        pwl=_finite(np.average(pwls, weights=weights)) if len(chosen) == 1 else None,
-        pay_factor_pct=total if accepted.all() else None,
-        accepted_pay_factor_pct=total,
+        verdict="unacceptable" if total is None else "incomplete" if untested else "accepted",
+        pwl=_finite(np.average(pwls, weights=_weights(paid))) if len(chosen) == 1 else None,
+        pay_factor_pct=total,
+        accepted_pay_factor_pct=accepted_total,
+        estimate=estimate,
         untested=untested,
         unconfirmed=unconfirmed(terms, pay),
         rounding=pay.rounding,
-        lots=tuple(paid),
+        lots=paid,
         terms=terms,
         combine=pay.combine,
         spec=contract.spec.label or None,
         spec_source=contract.spec.citation,
         not_covered=pay.not_covered,
         source=table.source,
-        read_as=(*read_as, *(("Note", note) for note in table.notes)),
+        read_as=(*_read_as(chosen, lots, amounts, len(paid)), *(("Note", note) for note in table.notes)),
         warnings=tuple(warnings),
     )
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """What the sheet says of each row besides its results, by the row's position."""
+
+    number: NDArray[np.intp]
+    sublot: NDArray[np.intp]
+    spread: Floats
+    amount: Floats | None
+    portion: NDArray[np.intp]
+    """Rows that share one amount: a quantity written once for a block of rows counts once."""
+    lots: dict[str, NDArray[np.intp]]
+    """The positions of each lot's rows that have a result."""
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        results: dict[str, Floats],
+        lots: Column | None,
+        amounts: Column | None,
+        passes: Passes | None,
+        exclude: Sequence[int],
+    ) -> "_Rows":
+        number = table.frame.index.to_numpy()
+        if missing := set(exclude) - set(number.tolist()):
+            raise InputError(f"There is no result in row {min(missing)} of {table.source}.")
+        used = np.flatnonzero(np.isfinite(list(results.values())).any(axis=0) & ~np.isin(number, exclude))
+        codes, labels = _labels(table, lots).iloc[used].factorize()
+        if not 0 < len(labels) <= MAX_LOTS:
+            raise InputError(f"{table.source} has {len(labels)} lots with results; pay takes 1 to {MAX_LOTS:,}.")
+        sublots = column_for(table, "sublot")
+        sublot = _labels(table, sublots).factorize()[0] if sublots else number
+        return cls(
+            number,
+            sublot,
+            passes.spread if passes else np.zeros(len(number)),
+            table.numbers(amounts.name) if amounts else None,
+            table.blocks.get(amounts.name, sublot) if amounts else sublot,
+            {label: used[codes == code] for code, label in enumerate(labels)},
+        )
+
+    def quantity(self, at: NDArray[np.intp], where: str) -> float | None:
+        if self.amount is None:
+            return None
+        given = at[np.isfinite(self.amount[at])]
+        total = float(_means(self.amount[given], self.portion[given]).sum())
+        if not total > 0 or (self.amount[given] < 0).any():
+            raise InputError(f"The quantity of {where} is missing or not positive.")
+        return total
+
+
+def _means(values: Floats, groups: NDArray[np.intp]) -> Floats:
+    """Of each group, in the order first met."""
+    codes = pd.factorize(groups)[0]
+    return np.bincount(codes, values) / np.bincount(codes)
+
+
+def _weights(lots: Sequence[LotPay]) -> Floats:
+    return np.array([each.quantity or 1.0 for each in lots])
+
+
+def _total(lots: Sequence[LotPay], pay: Pay) -> tuple[float | None, float | None]:
+    """The pay of all the lots, which is None if any is unacceptable, and that of the accepted ones."""
+    accepted = [each for each in lots if each.pay_factor_pct is not None]
+    if not accepted:
+        return None, None
+    mean = np.average(np.array([each.pay_factor_pct for each in accepted]), weights=_weights(accepted))
+    total = float(mean if pay.cap_pct is None else min(mean, pay.cap_pct))
+    return total if len(accepted) == len(lots) else None, total
+
+
+def _read_as(
+    chosen: dict[str, Column], lots: Column | None, amounts: Column | None, count: int
+) -> list[tuple[str, str]]:
+    pairs = [(name, repr(column.label)) for name, column in chosen.items() if name != column.name or len(chosen) > 1]
+    pairs = pairs or [("Results", repr(next(iter(chosen.values())).label))]
+    pairs.append(
+        ("Lots", f"{count}, from {lots.label!r} (--lot {WHOLE} pools them)" if lots else "all results form one lot")
+    )
+    if count > 1:
+        pairs.append(("Weights of lots", f"the sum of {amounts.label!r} over sublots" if amounts else "equal"))
+    return pairs
 
 
 def _finite(value: float | Floats) -> float | None:
@@ -196,39 +289,33 @@ def _results(table: Table, column: Column, terms: PayProperty, warnings: list[st
     return values
 
 
-def _quantity(amounts: pd.Series, portion_of: pd.Series, where: str) -> float:
-    total = float(amounts.groupby(portion_of.loc[amounts.index]).mean().sum())
-    if not total > 0 or (amounts < 0).any():
-        raise InputError(f"The quantity of {where} is missing or not positive.")
-    return total
-
-
 def _assess(
     name: str,
     label: str,
-    results: pd.Series,
-    sublot_of: pd.Series,
+    results: Floats,
+    rows: _Rows,
+    at: NDArray[np.intp],
     terms: PayProperty,
     pay: Pay,
     where: str,
     warnings: list[str],
 ) -> PropertyPay:
-    raw = results.to_numpy()
-    values = results.groupby(sublot_of.loc[results.index], sort=False).mean().to_numpy() if terms.bands else raw
+    raw, spread_within = results[at], float(np.sqrt(np.mean(rows.spread[at] ** 2)))
+    values = _means(raw, rows.sublot[at]) if terms.bands else raw
     n, mean, (lower, upper) = len(values), float(values.mean()), terms.limits
     if n < FEWEST_RESULTS and not terms.bands:
         raise InputError(
             f"Percent within limits needs at least {FEWEST_RESULTS} results, and {where} has {n} of {label!r}. "
             "Join it to a neighbouring lot."
         )
-    sd = float(values.std(ddof=1)) if n > 1 else np.nan
-    if np.ptp(values) == 0 and not terms.bands:
+    sd = float(np.hypot(values.std(ddof=1), spread_within)) if n > 1 else np.nan
+    if np.ptp(values) == spread_within == 0 and not terms.bands:
         warnings.append(f"Every {label!r} in {where} is the same, so its percent within limits is either 100 or 0.")
     outlier = None
     if len(raw) >= FEWEST_RESULTS:
         (k, statistic), critical = grubbs_statistic(raw), float(grubbs_critical(len(raw), pay.outlier_alpha))
         if statistic > critical:
-            outlier, row = float(raw[k]), results.index[k]
+            outlier, row = float(raw[k]), rows.number[at[k]]
             warnings.append(
                 f"{outlier:g} ({label!r}, row {row}) is an outlier by ASTM E178 at {pay.outlier_alpha:.1%}: "
                 f"T is {statistic:.3f}, against {critical:.3f}. It is kept; to leave it out, pass --exclude {row}."
@@ -246,7 +333,7 @@ def _assess(
         q_upper=None if upper is None else _finite(quality_index(upper - mean, sd)),
         pwl=float(estimate_pwl(mean, sd, n, lower, upper, pay.rounding)) if has_pwl else None,
         pwl_interval=pwl_interval(mean, sd, n, lower, upper) if has_pwl else None,
-        pay_factor_pct=_finite(pay_for_results(values, terms, pay)),
+        pay_factor_pct=_finite(pay_for_results(values, terms, pay, spread_within)),
         values=tuple(values.tolist()),
         band_pay_pct=tuple(band_pay_pct(values, terms.bands, decimals=terms.decimals).tolist()) if terms.bands else (),
         outlier=outlier,

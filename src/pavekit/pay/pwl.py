@@ -1,15 +1,17 @@
 """Percent within limits (PWL)."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betainc, ndtr
+from scipy.special import betainc, chdtri, ndtr, ndtri
 
 from pavekit.errors import InputError
 from pavekit.specs.model import Rounding
 
 Floats = NDArray[np.float64]
 FEWEST_RESULTS = 3
-DRAWS = 4000
+STRIDE, DRAWS = 610, 987
 
 
 def percent_within(quality_index: ArrayLike, n: int) -> Floats:
@@ -62,12 +64,19 @@ def normal_pwl(mean: ArrayLike, sd: ArrayLike, lower: float | None, upper: float
 
 def pwl_interval(mean: float, sd: float, n: int, lower: float | None, upper: float | None) -> tuple[float, float]:
     """A 90% interval for a normal lot's true PWL, from the means and spreads that could have given its results."""
-    rng = np.random.default_rng(0)
-    spreads = sd * np.sqrt((n - 1) / rng.chisquare(n - 1, DRAWS))
+    errors, spreads = _likely_lots(n)
     # Between two limits any error in the mean lowers PWL, so the draws run low; 0.98 restores the coverage.
     top = 0.95 if None in (lower, upper) else 0.98
-    low, high = np.quantile(normal_pwl(rng.normal(mean, spreads / np.sqrt(n)), spreads, lower, upper), [0.05, top])
-    return float(low), float(high)
+    pwls = np.sort(normal_pwl(mean + sd * errors, sd * spreads, lower, upper))
+    return float(pwls[int(0.05 * DRAWS)]), float(pwls[int(top * DRAWS)])
+
+
+@lru_cache(64)
+def _likely_lots(n: int) -> tuple[Floats, Floats]:
+    """True means and SDs behind `n` results of mean 0 and SD 1. A Fibonacci lattice is more even than random draws."""
+    steps = np.arange(DRAWS)
+    spreads = np.sqrt((n - 1) / chdtri(n - 1, (steps + 0.5) / DRAWS))
+    return ndtri((steps * STRIDE % DRAWS + 0.5) / DRAWS) * spreads / np.sqrt(n), spreads
 
 
 def _margins(mean: ArrayLike, lower: float | None, upper: float | None) -> tuple[Floats, Floats]:

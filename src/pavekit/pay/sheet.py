@@ -8,11 +8,11 @@ import pandas as pd
 from pavekit.pay.terms import HEADINGS, heads, kind_of, property_named
 from pavekit.specs import Pay
 from pavekit.tables import Table, table_from_cells
-from pavekit.tables.names import cell_text, listed, words
+from pavekit.tables.names import listed, words
 
 
 def paid_rows(table: Table, pay: Pay) -> Table:
-    return _last_passes(_without_working(_upright(table, pay)))
+    return _without_working(_upright(table, pay))
 
 
 def _upright(table: Table, pay: Pay) -> Table:
@@ -44,22 +44,10 @@ def _without_working(table: Table) -> Table:
     if is_working.all() or not len(rows := table.frame.index[is_working]):
         return table
     note = f"Skipped as limits or the sheet's own working: rows {listed(rows.tolist())}."
-    return _only(table, table.frame.index.difference(rows), note)
+    return only_rows(table, table.frame.index.difference(rows), note)
 
 
-def _last_passes(table: Table) -> Table:
-    """A table of roller passes holds the mat at every stage, and only the last is paid for."""
-    sublane, number, valid = (table.find(name) for name in ("sublane", "pass", "valid"))
-    if not (sublane and number and number.kind == "number"):
-        return table
-    passes = table.frame.sort_values(number.name, kind="stable")
-    if valid:
-        passes = passes[~passes[valid.name].map(cell_text).str.casefold().isin(["false", "no", "0"])]
-    note = "Only each sub-lane's last valid pass counts. This is an estimate: agencies pay on their own tests."
-    return _only(table, passes.groupby(sublane.name).tail(1).index, note)
-
-
-def _only(table: Table, rows: pd.Index, note: str) -> Table:
+def only_rows(table: Table, rows: pd.Index, note: str) -> Table:
     kept = table.frame.index.isin(rows)
     blocks = {name: codes[kept] for name, codes in table.blocks.items()}
     typed = {name: cells[kept] for name, cells in table.typed.items()}

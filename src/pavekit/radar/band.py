@@ -62,9 +62,13 @@ class Band:
         basis = self.waves(np.array([pulse, -1j * self.omega * pulse, (self.omega == 0) + 0j]))[:, where]
         solver = np.linalg.pinv(basis)
         delay_ns, limit = guess_ns.astype(np.float64), self.period_ns / 8
-        for _ in range(2):
-            size, slope, _ = (self.waves(self.delayed(spectra, -delay_ns))[:, where] @ solver).T
-            delay_ns = delay_ns + np.clip(slope / np.where(size == 0, 1, size), -limit, limit)
+        size, moving = np.zeros(len(spectra)), np.arange(len(spectra))
+        for _ in range(6):
+            size[moving], slope, _ = (self.waves(self.delayed(spectra[moving], -delay_ns[moving]))[:, where] @ solver).T
+            step_ns = np.clip(slope / np.where(size[moving] == 0, 1, size[moving]), -limit, limit)
+            delay_ns[moving] += step_ns
+            if not len(moving := moving[np.abs(step_ns) > self.period_ns / 1000]):
+                break
         return delay_ns, size
 
     def best_delay(self, spectra: Spectra, pulse: Spectra, low_ns: float, high_ns: float) -> Floats:
@@ -98,9 +102,10 @@ class DirectWave:
         band, where = self.band, self._clear
         alone = band.gated(self.spectrum, self.time_ns - 2 * band.period_ns, self.time_ns + self.clear_ns)
         guess_ns = band.best_delay(spectra, alone, -band.period_ns, band.period_ns)
-        delay_ns, gain = band.match(spectra, self.spectrum, where, guess_ns)
-        steadied = band.delayed(spectra, -delay_ns) / np.where(gain == 0, 1, gain)[:, None]
-        seen, expected = band.waves(steadied)[:, where], band.waves(self.spectrum)[where]
+        timed = band.delayed(spectra, -band.match(spectra, self.spectrum, where, guess_ns)[0])
+        seen, expected = band.waves(timed)[:, where], band.waves(self.spectrum)[where]
         seen, expected = seen - seen.mean(axis=1, keepdims=True), expected - expected.mean()
         norms = np.linalg.norm(seen, axis=1) * np.linalg.norm(expected)
-        return steadied, gain, np.sign(gain) * (seen @ expected) / np.where(norms == 0, 1, norms)
+        overlap = seen @ expected
+        gain = overlap / max(expected @ expected, 1e-300)
+        return timed / np.where(gain == 0, 1, gain)[:, None], gain, overlap / np.where(norms == 0, 1, norms)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pavekit.errors import InputError
 from pavekit.radar.band import Band, DirectWave, Floats, Spectra
-from pavekit.radar.recording import Recording
+from pavekit.radar.recording import Recording, centred, clipped
 
 LIGHT_M_PER_NS = 0.299792458
 SAMPLES_PER_PERIOD = 8
@@ -20,8 +20,8 @@ MIN_LIKENESS = 0.98
 MIN_GAP_PERIODS = 1.6
 FAINTEST_DIRECT = 0.03
 """Of the plate's echo. A horn's direct wave is far weaker than that of an antenna with no shield."""
-UNKNOWN_SLANT_SD = 0.03
-"""Of the squared sine of the beam's angle, where nothing shows it: an assumption, of about 10 degrees."""
+UNKNOWN_SLANT_SD = 0.04
+"""Of the squared sine of the beam's angle, where nothing shows it: an assumption, of about 12 degrees."""
 
 
 @dataclass(frozen=True)
@@ -99,14 +99,6 @@ def _gain_curve(points_db: tuple[float, ...]) -> Floats:
     return np.interp(np.linspace(0, 1, 100), np.linspace(0, 1, len(points_db)), points_db)
 
 
-def clipped(stored: NDArray) -> NDArray[np.bool_]:
-    """Which traces touch the ends of their number type."""
-    if stored.dtype.kind == "f":
-        return ~np.isfinite(stored).all(axis=1)
-    limits = np.iinfo(stored.dtype)
-    return (stored.max(axis=1) >= limits.max) | (stored.min(axis=1) <= limits.min + 1)
-
-
 def calibrate(
     plate: Recording, air: Recording | None = None, *, channel: int = 1, offset_m: float | None = None
 ) -> Calibration:
@@ -139,8 +131,7 @@ def _sample(recording: Recording, channel: int) -> tuple[NDArray, Floats]:
     if recording.traces < MIN_TRACES:
         raise InputError(f"{recording.path.name} has {recording.traces} scans; a calibration needs {MIN_TRACES}.")
     stored = recording.stored(channel=channel)[:: -(-recording.traces // MAX_TRACES), recording.marker_samples :]
-    signal = np.nan_to_num(stored.astype(np.float64), posinf=0, neginf=0)
-    return stored, signal - signal.mean(axis=1, keepdims=True)
+    return stored, centred(stored).astype(np.float64)
 
 
 def _find_band(signal: Floats, plate: Recording) -> Band:

@@ -29,7 +29,8 @@ _LINE = re.compile(
     + rb",(?(4)|([1-5]),)[^*$\r\n]*)(?:\*([0-9A-Fa-f]{2}))?"
 )
 _COR_LINE = re.compile(
-    rb"^ *(\d{1,12})\s+\S+\s+(\d+):(\d+):(\d+(?:\.\d+)?)\S*\s+(\d+\.\d+)\s+([NS])\s+(\d+\.\d+)\s+([EW])", re.MULTILINE
+    rb"^ *(\d{1,12})\s+\S+\s+(\d\d?):(\d\d?):(\d\d?(?:\.\d+)?)\S*\s+(\d+\.\d+)\s+([NS])\s+(\d+\.\d+)\s+([EW])",
+    re.MULTILINE,
 )
 
 

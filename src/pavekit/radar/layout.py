@@ -24,8 +24,8 @@ TURNING_M = 1.5
 NEARLY_ALL = 0.9
 SURE = 0.95
 """The chance that a visit was to its sub-lane and not to another, below which it is doubtful."""
-MAX_SCATTER = 1 / 3
-"""Of a sub-lane's width. With more, the lines themselves are guesswork."""
+MAX_SCATTER, MAX_DOUBTFUL = 1 / 3, 0.2
+"""Shares of a sub-lane's width, and of the visits. With more of either, the lines themselves are guesswork."""
 
 
 @dataclass(frozen=True)
@@ -98,10 +98,12 @@ def find_layout(track: Track, lane: Lane, *, lettered: bool = False) -> Layout:
     offsets = np.array([_central_offset(station[each.fixes], across.offset[each.fixes]) for each in crossings])
     in_lane = across.lanes == np.array([each.lane for each in crossings])[:, None]
     taken = steering.follow(offsets, in_lane).chances.argmax(axis=1)
-    chances = steering.follow(offsets).chances[np.arange(len(taken)), taken]
+    doubtful = steering.follow(offsets).chances[np.arange(len(taken)), taken] < SURE
+    if steering.scatter_m > MAX_SCATTER * lane.spacing_m or doubtful.sum() > max(MAX_DOUBTFUL * len(taken), 7):
+        doubtful[:] = True
 
     visits, names = [], _Names(sublane_names(lane.sublanes), lettered)
-    for crossing, offset, line, chance in zip(crossings, offsets, taken, chances, strict=True):
+    for crossing, offset, line, in_doubt in zip(crossings, offsets, taken, doubtful.tolist(), strict=True):
         fixes, (start, end) = crossing.fixes, crossing.ends_m
         along = station[fixes]
         length_m = max(float(np.ptp(along) - np.abs(np.diff(along))[track.lost[fixes[:-1]]].sum()), 0)
@@ -115,7 +117,7 @@ def find_layout(track: Track, lane: Lane, *, lettered: bool = False) -> Layout:
             length_m=length_m,
             offset_m=float(offset - steering.lines[line]),
             line_m=float(steering.lines[line]),
-            doubtful=bool(chance < SURE or steering.scatter_m > MAX_SCATTER * lane.spacing_m),
+            doubtful=in_doubt,
             finished=crossing.over or (crossing.settled and length_m > NEARLY_ALL * (end - start)),
         )
         visits.append(visit)

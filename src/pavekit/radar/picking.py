@@ -8,10 +8,10 @@ from scipy.ndimage import median_filter
 
 from pavekit.errors import InputError
 from pavekit.radar.band import Floats, Spectra
-from pavekit.radar.calibration import MIN_LIKENESS, Calibration, check_same_settings, clipped
+from pavekit.radar.calibration import MIN_LIKENESS, Calibration, check_same_settings
 from pavekit.radar.echo import Window
 from pavekit.radar.readings import Flag, PerTrace
-from pavekit.radar.recording import Recording
+from pavekit.radar.recording import Recording, clipped
 
 GAIN_RANGE = (0.7, 1.4)
 GAIN_TRACES = 31

@@ -14,6 +14,7 @@ from pavekit.files import StrPath, read_bytes
 
 SAMPLES_RANGE = (16, 32768)
 MAX_CHANNELS = 16
+MAX_FLOAT = 1e15
 WINDOW_RANGE_NS = (0.1, 1e6)
 HEADER_LIMIT_MB = 1
 DZT_BLOCK = 1024
@@ -75,11 +76,24 @@ class Recording:
 
     def signal(self, start: int = 0, stop: int | None = None, *, channel: int = 1) -> NDArray[np.float32]:
         """Traces by samples, without the marker samples and with each trace's zero offset removed."""
-        signal = self.stored(start, stop, channel=channel)[:, self.marker_samples :].astype(np.float32)
-        if self.sample_type.kind == "f":
-            np.nan_to_num(signal, copy=False, posinf=0, neginf=0)
-        signal -= signal.mean(axis=1, keepdims=True)
-        return signal
+        return centred(self.stored(start, stop, channel=channel)[:, self.marker_samples :])
+
+
+def centred(stored: NDArray) -> NDArray[np.float32]:
+    """Stored samples about a mean of zero. A float that no receiver could have measured counts as 0."""
+    if stored.dtype.kind == "f":
+        stored = np.where(np.abs(stored) < MAX_FLOAT, stored, 0)
+    signal = stored.astype(np.float32)
+    signal -= signal.mean(axis=1, keepdims=True)
+    return signal
+
+
+def clipped(stored: NDArray) -> NDArray[np.bool_]:
+    """Which traces touch the ends of their number type."""
+    if stored.dtype.kind == "f":
+        return ~(np.abs(stored) < MAX_FLOAT).all(axis=1)
+    limits = np.iinfo(stored.dtype)
+    return (stored.max(axis=1) >= limits.max) | (stored.min(axis=1) <= limits.min + 1)
 
 
 def is_radar_file(path: StrPath) -> bool:

@@ -142,7 +142,10 @@ def passes_of(survey: Survey, job: JobSource = None) -> Shift:
 
 def _doubts(passes: list[Pass], layout: Layout, lane: Lane) -> tuple[str, ...]:
     doubts = []
-    if unsure := [f"{made.sublane} pass {made.number}" for made in passes if made.visit.doubtful]:
+    unsure = [f"{made.sublane} pass {made.number}" for made in passes if made.visit.doubtful]
+    if len(unsure) == len(passes):
+        doubts.append("The track cannot tell the sub-lanes apart, so no pass is valid. `radar density` still maps it.")
+    elif unsure:
         doubts.append(
             f"These may belong to the next sub-lane, which would renumber the later passes of both: {listed(unsure)}."
         )

@@ -4,12 +4,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from pavekit.asphalt.properties import name_of, prose_name
-from pavekit.pay.lots import PayResult, PropertyPay
-from pavekit.pay.risk import RiskResult
+from pavekit.pay.lots import Estimate, PayResult, PropertyPay
+from pavekit.pay.risk import FULL_PAY, RiskResult
 from pavekit.pay.terms import PAY_RULES
 from pavekit.report.blocks import Block, Chart, Facts, Grid, Report, Signatures, Tone, Verdict
-from pavekit.report.criteria import CHECK_THE_CONTRACT, limits_text, listed, reading_blocks, warning_blocks
+from pavekit.report.criteria import CHECK_THE_CONTRACT, limits_text, reading_blocks, warning_blocks
 from pavekit.specs import PayProperty
+from pavekit.tables.names import listed
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -47,10 +48,11 @@ def pay_report(result: PayResult) -> Report:
     for name, terms in result.terms.items():
         found = [(lot.lot, each) for lot in result.lots for each in lot.properties if each.name == name]
         blocks += [(_by_bands if terms.bands else _by_pwl)(name, found), Chart(partial(_draw, name, terms, found))]
+    simulated = " (simulated)" if result.estimate and result.estimate.simulated else ""
     return Report(
         "Acceptance and pay",
         [*blocks, *reading_blocks([(name_of(name), how) for name, how in result.read_as]), Signatures()],
-        result.source,
+        result.source + simulated,
     )
 
 
@@ -111,13 +113,29 @@ def _verdict(result: PayResult) -> Verdict:
             detail += f" The other lots pay {_pay(result.accepted_pay_factor_pct)}%."
     else:
         headline, detail = f"Pay factor {_pay(result.pay_factor_pct)}%.{within}", ""
-        tone = "good" if result.pay_factor_pct >= 100 - 1e-9 and not result.untested else "warn"
+        tone = "good" if result.pay_factor_pct >= FULL_PAY and not result.untested else "warn"
+    if estimate := result.estimate:
+        headline = f"Estimate from {'simulated ' * estimate.simulated}roller passes. {headline}"
+        detail += f" {_range_text(estimate)} Agencies pay on their own tests."
+        tone = "warn" if tone == "good" and not _surely_full(estimate) else tone
     if result.untested:
         missing = listed([prose_name(name) for name in result.untested])
         detail += f" This is not the whole pay: results for {missing} are missing."
     if result.not_covered:
         detail += f" Not assessed here: {listed(result.not_covered)}."
     return Verdict(headline, (detail + _caveat(result.unconfirmed)).strip(), tone)
+
+
+def _range_text(estimate: Estimate) -> str:
+    if estimate.pay_range_pct is None:
+        return "The table does not say how well its densities were calibrated."
+    low, high = (_pay(end) + "%" * (end is not None) for end in estimate.pay_range_pct)
+    outcome = f"it stays {low}" if low == high else f"it runs from {low} to {high}"
+    return f"Over the calibration's error (90%, from an SD of {estimate.calibration_sd:.2f} points) {outcome}."
+
+
+def _surely_full(estimate: Estimate) -> bool:
+    return estimate.pay_range_pct is not None and (estimate.pay_range_pct[0] or 0) >= FULL_PAY
 
 
 def _by_pwl(name: str, found: list[tuple[str, PropertyPay]]) -> Grid:

@@ -1,0 +1,70 @@
+"""A table of roller passes as a stand-in for acceptance tests. It holds the mat at every stage; the last is paid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pavekit.errors import InputError
+from pavekit.pay.pwl import Floats
+from pavekit.pay.sheet import only_rows
+from pavekit.tables import Table, category_key
+from pavekit.tables.names import listed
+
+_INVALID = {"false", "no", "n", "0", "invalid"}
+
+
+@dataclass(frozen=True)
+class Passes:
+    table: Table
+    """A row for each sub-lane: its last valid pass."""
+    calibration_sd: float
+    spread: Floats
+    """The SD of density along each of those passes; 0 where it is not given."""
+    simulated: bool
+    warnings: tuple[str, ...]
+
+
+def last_passes(table: Table) -> Passes | None:
+    """None for a sheet that is not of passes."""
+    number, valid, density = (table.find(name) for name in ("pass", "valid", "density"))
+    if not (table.find("sublane") and number and number.kind == "number"):
+        return None
+    places = [column.name for name in ("lot", "lane", "segment", "sublane") if (column := table.find(name))]
+    names = _place_names(table, places)
+    usable = table.frame[number.name].notna()
+    if valid:
+        usable &= np.array([(text or "").casefold() not in _INVALID for text in table.texts(valid.name)], bool)
+    if density:
+        usable &= np.isfinite(table.numbers(density.name))
+    in_order = table.frame[number.name][usable].sort_values(kind="stable").index
+    last = names[in_order].map(category_key).drop_duplicates(keep="last")
+    if last.empty:
+        raise InputError(f"{table.source} has no valid pass with a density.")
+    unread = names[~names.map(category_key).isin(last)].unique().tolist()
+    paid = only_rows(table, last.index, "Only each sub-lane's last valid pass counts.")
+    return Passes(
+        paid,
+        float(_optional(paid, "calibration_sd").mean()),
+        _optional(paid, "spread"),
+        any("simulated" in paid.texts(name) for name in ("data", "source") if paid.find(name)),
+        (f"These sub-lanes have no valid pass, and are not assessed: {listed(unread)}.",) * bool(unread),
+    )
+
+
+def refuse_traces(table: Table) -> None:
+    if table.find("trace") and table.find("flag"):
+        raise InputError(
+            f"{table.source} holds every radar trace, also those from before rolling ended. Give the table that"
+            " `pavekit radar passes` writes. If it is a survey of the finished mat, name its column with --column."
+        )
+
+
+def _place_names(table: Table, columns: list[str]) -> pd.Series:
+    """A lane or segment is often named once, on its first row."""
+    parts = pd.DataFrame({name: table.texts(name) for name in columns}, table.frame.index, dtype=object)
+    return parts.ffill().map(str).agg("/".join, axis=1)
+
+
+def _optional(table: Table, name: str) -> Floats:
+    return np.nan_to_num(table.numbers(name)) if table.find(name) else np.zeros(len(table))
