@@ -13,6 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
+    "no_cfunc_wrapper": True,  # only needed to pass a loop as a value, and a tenth of the compile time
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
 }
 

@@ -138,3 +138,8 @@ def test_a_misplaced_decimal_point_is_named_by_fit_and_predict(simulate, cli, tm
     fitted = cli("fit", tmp_path / "lab.csv", "--target", "strength_mpa", "--method", "linear", "--out", model)
     assert f"Row 7 has {column}" in fitted.out
     assert f"Row 7 has {column}" in cli("predict", model, tmp_path / "lab.csv").out
+
+
+def test_one_wild_input_does_not_give_a_wild_answer(concrete):
+    said = concrete.predict(mix(cement=3600))
+    assert not said.in_domain[0] and said.strength_mpa[0] < 2 * concrete.data.strength_mpa.max()

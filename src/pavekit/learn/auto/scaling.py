@@ -46,11 +46,16 @@ class Axis:
     spread: float
     knots: Floats
     evenness: float
+    fades: bool = False
+    """Whether a trend fades past the tested range, where it cannot be trusted to go on. In format 1 none did."""
 
     def __call__(self, values: Floats) -> Floats:
         if self.categories:
             return np.nan_to_num(values, nan=-2) * CATEGORY_GAP
         scaled = (_logged(values, self.log_offset) - self.centre) / self.spread
+        if self.fades:
+            inside = np.clip(scaled, self.knots[0], self.knots[-1])
+            scaled = inside + np.arcsinh(scaled - inside)
         even = np.interp(scaled, self.knots, np.linspace(-1.7, 1.7, len(self.knots)))
         return np.clip(scaled + self.evenness * (even - scaled), -_FARTHEST, _FARTHEST)
 
@@ -102,7 +107,7 @@ def _learn_axis(column: int, values: Floats, categories: int, evenness: float) -
     # A switch that is rarely on would be many standard deviations wide.
     centre, spread = float(values.mean()), float(values.std() if len(levels) > 2 else np.ptp(levels) / 2)
     knots = np.quantile((levels - centre) / spread, np.linspace(0, 1, min(len(levels), _KNOTS)))
-    return Axis(column, categories, offset, centre, spread, knots, evenness if len(levels) > 2 else 0.0)
+    return Axis(column, categories, offset, centre, spread, knots, evenness if len(levels) > 2 else 0.0, fades=True)
 
 
 @dataclass(frozen=True)

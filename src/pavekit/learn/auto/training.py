@@ -1,6 +1,7 @@
 """Training the ensemble. Its members differ on purpose, so that their errors partly cancel."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.optimize import nnls
@@ -11,6 +12,7 @@ from pavekit.learn.auto.ensemble import Ensemble, Forest, tree_inputs
 from pavekit.learn.auto.likelihood import Posterior, Prior
 from pavekit.learn.auto.process import Codes, LeftOut, Process, condition
 from pavekit.learn.auto.scaling import Floats, Scaling, Warp
+from pavekit.learn.parallel import job_progress
 from pavekit.learn.splits import assign_folds
 from pavekit.learn.trees import grow_forest
 
@@ -18,8 +20,8 @@ TUNING_ROWS = 900
 """Kernel settings are chosen on at most this many rows, as the cost of each step is cubic in them."""
 _STEPS, _RETUNING_STEPS = 20, 6
 _FOREST_FOLDS, _TREES_PER_FOLD = 8, 16
-_PRIOR_WEIGHTS = (0.1625, 0.1625, 0.1625, 0.1625, 0.1, 0.25)  # in the order of the members
-_PULL_TO_PRIOR = 40.0  # in rows: how much evidence it takes to move the weights
+_PRIOR_WEIGHTS = (0.15, 0.15, 0.15, 0.15, 0.08, 0.32)  # in the order of the members
+_PULL_TO_PRIOR = 100.0  # in rows: how much evidence it takes to move the weights
 _POWERS = (1.0, 0.5, 0.2)
 _LOGARITHM = 0.01  # as a power
 _WIDE = 15  # the ninth decile over the first: fatigue life and permeability span this, and strength does not
@@ -48,13 +50,17 @@ def train_ensemble(lesson: Lesson) -> Ensemble:
     straightest = _straightest_power(lesson)
     in_logarithms = straightest == _LOGARITHM
     usual = _LOGARITHM if in_logarithms else 0.5
-    members = [
-        *_processes(lesson, Prior(), power=usual, evenness=0.0, with_local_noise=True),
-        *_processes(lesson, Prior(rooted=True), power=usual, evenness=0.5, guess=False),
-        *_processes(lesson, Prior(sloped=True), power=straightest, evenness=0.25),
-        *_processes(lesson, _CLEAN, power=straightest, evenness=0.0, guess=False),
-        _forest(lesson),
+    trainings = [
+        partial(_processes, lesson, Prior(), power=usual, evenness=0.0, with_local_noise=True),
+        partial(_processes, lesson, Prior(rooted=True), power=usual, evenness=0.5, guess=False),
+        partial(_processes, lesson, Prior(sloped=True), power=straightest, evenness=0.25),
+        partial(_processes, lesson, _CLEAN, power=straightest, evenness=0.0, guess=False),
     ]
+    members, progress = [], job_progress()
+    for done, train in enumerate(trainings, 1):
+        members += train()
+        progress("Training", done / (len(trainings) + 1))
+    members.append(_forest(lesson))
     errors = np.column_stack([said - lesson.y for _, said in members])
     if in_logarithms:  # or the few largest results would settle the weights
         errors /= lesson.y[:, None]
