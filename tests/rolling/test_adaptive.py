@@ -159,6 +159,7 @@ def test_it_learns_what_a_second_roller_adds_whenever_it_comes(job, roll):
         ({"time": 100}, {"time": 1301}),
         ({"time": "23:55"}, {"time": "0:16"}),
         ({"time": "2026-05-01T09:00:00Z"}, {"time": "2026-05-01T10:21:00+01:00"}),
+        ({"time": "12:55"}, {"time": "1:16"}),
         ({"age_minutes": 19}, {"age_minutes": 21}),
     ],
 )

@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 
 from pavekit import InputError
-from pavekit.rolling import LiveSession, read_shift
+from pavekit.rolling import LiveSession, read_shift, replay
 from pavekit.rolling.families import FAMILIES
 from pavekit.rolling.log import read_log
 
@@ -42,6 +42,8 @@ def test_a_bad_line_gets_an_error_and_changes_nothing(live, job_file):
         b"[1]": "is an object",
         b'{"density": 91}': "'sublane' is missing",
         b'{"sublane": "A"}': "'density' is missing",
+        b'{"sublane": "A", "density": 91, "density": 92}': "twice",
+        b'{"sublane": "A", "density": 91, "temperature_c": true}': "number",
         b'{"sublane": "A", "density": NaN}': "finite",
         b'{"sublane": "A", "density": true}': "number",
         b'{"sublane": "A", "density": 0.91}': "impossible",
@@ -103,6 +105,7 @@ def test_a_reading_that_cannot_be_logged_is_not_answered(job, tmp_path, monkeypa
     for words in "No space left", "closed":
         with pytest.raises(OSError, match=words):
             session.answer(READINGS[0])
+    assert read_log(tmp_path / "log").entries == ()  # or it would count twice when it is sent again
 
 
 def test_a_log_is_guarded(job, tmp_path):
@@ -138,6 +141,12 @@ def test_a_version_1_log_opens_and_resumes(tmp_path, cli):
     with LiveSession(read_log(log).terms, log=log) as session:
         assert session.submit({"sublane": "1/1/R", "density": 2290}).number == 3
     assert cli("roll", "shift", log, "--json", "--report", tmp_path / "shift.html").json["passes"] == 12
+
+
+def test_a_shifts_table_replays_with_the_core_offset_added_once(tmp_path, cli):
+    assert cli("roll", "shift", VERSION_1, "--out", tmp_path / "passes.csv").code == 0
+    first = replay(tmp_path / "passes.csv", read_log(VERSION_1).terms, "published").sublanes[0]
+    assert first.readings == approx([point.reading for point in read_shift(VERSION_1).sublanes[0].curve], abs=1e-3)
 
 
 def test_it_follows_a_radar_file_and_skips_logged_passes(live, cli, tmp_path):

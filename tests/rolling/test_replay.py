@@ -28,6 +28,7 @@ def passes_of(text, job, tmp_path):
         "lane,segment,sublane,1,2,3\n1,1,L,89.5,91.2,92.4\n1,1,M,90.1,91.9,\n",
         "location,density_1,density_2,density_3\n1/1/L,89.5,91.2,92.4\n1/1/M,90.1,91.9,\n",
         "pass,1/1/L,1/1/M\n0,84,85\n1,89.5,90.1\n2,91.2,91.9\n3,92.4,\n",
+        "pass,1/1/L,1/1/M,Average,Remarks\n1,89.5,90.1,89.8,warm\n2,91.2,91.9,91.55,\n3,92.4,,92.4,done\n",
     ],
 )
 def test_every_layout_gives_the_same_passes(job, tmp_path, text):
@@ -40,6 +41,8 @@ def test_every_layout_gives_the_same_passes(job, tmp_path, text):
         (LONG + "1/1/M,2,92\n", "twice: C6 and C7"),
         (LONG + "1/1/M,3,9.2\n", "cell C7.*impossible"),
         (LONG + "1/1/M,2.5,92\n", "cell C7"),
+        ("pass,N,S\n1,89.5,9o.1\n2,91,91.5\n", "Cell C2"),
+        ("lift,sublane,density\n1,A,88\n1,A,92\n2,A,87\n2,A,91\n", "more than one 'lift'"),
         ("a,b\n1,2\n3,4\n", "needs the columns"),
         ("pass,density\n1,90\n2,91\n", "needs a sublane column"),
         ("sublane,density,temperature\nA,90,130\nA,91,120\n", "its unit"),
@@ -105,6 +108,7 @@ def test_the_commands_work_from_an_empty_folder(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert [cli("roll", name).code for name in ("job", "example", "job")] == [0, 0, 2]  # the last would overwrite
     replayed = cli("roll", "replay", "passes.csv", "--job", "job.toml", "--json").json
+    assert replayed["notes"] == ["These passes are simulated."]
     assert replayed["totals"]["adaptive"]["recorded"]["adviser"]["passes"] < replayed["operator"]["passes"]
     assert cli("roll", "replay", "passes.csv", "--job", "job.toml", "--report", "passes.csv").code == 2
     assert "3-point linear" in cli("roll", "transitions", "passes.csv").out

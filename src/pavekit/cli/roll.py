@@ -24,7 +24,13 @@ PolicyName = Literal["adaptive", "published"]
 
 @app.command(name="job", sort_key=0)
 def new_job(file: Path = Path("job.toml"), /) -> None:
-    """Write a job file to edit, with every key explained."""
+    """Write a job file to edit, with every key explained.
+
+    Parameters
+    ----------
+    file
+        The new TOML file.
+    """
     write_new(file, ".toml", job_template())
 
 
@@ -38,7 +44,7 @@ def live(
     plate: Path | None = None,
     air: Path | None = None,
     idle: float | None = None,
-    as_json: Annotated[bool, Parameter(name="--json", show=False)] = True,
+    as_json: Annotated[bool, Parameter(name="--json", show=False, help="Answers are always JSON.")] = True,
 ) -> None:
     """Answer each line of JSON, such as {"sublane": "1/2/L", "density": 91.3}, with continue, stop or alert.
 
@@ -86,6 +92,7 @@ def replay(
     job: JobFile,
     policy: PolicyName | None = None,
     sheet: SheetName = None,
+    header: list[int] | None = None,
     report: ReportFile = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -97,18 +104,36 @@ def replay(
         A row for each pass (sublane, pass, density), or for each sub-lane (sublane, pass 1, pass 2, ...).
     policy
         Only this policy.
+    header
+        The header's row, where it is not found. Repeat for several.
     """
+    from pavekit.tables import read_table
+
     refuse_overwrite([passes, job], [report])
+    table = read_table(passes, sheet=sheet, header=header)
     with progress_bar() as progress:
-        result = rolling.replay(passes, job, policy or tuple(rolling.POLICIES), sheet=sheet, progress=progress)
+        result = rolling.replay(table, job, policy or tuple(rolling.POLICIES), progress=progress)
     show(result, reports.replay_report(result), as_json=as_json, path=report)
 
 
 @app.command(sort_key=3)
-def shift(log: Path, /, *, report: ReportFile = None, as_json: JsonFlag = False) -> None:
-    """Report on a shift from the log of `roll live`."""
-    refuse_overwrite([log], [report])
+def shift(log: Path, /, *, out: Path | None = None, report: ReportFile = None, as_json: JsonFlag = False) -> None:
+    """Report on a shift from the log of `roll live`.
+
+    Parameters
+    ----------
+    log
+        The file that `roll live --log` wrote.
+    out
+        Write its passes to this CSV file or workbook, for `pavekit pay` or `roll replay`.
+    """
+    refuse_overwrite([log], [out, report])
     result = rolling.read_shift(log)
+    if out:
+        from pavekit.tables.write import write_table
+
+        write_table(rolling.shift_passes(log), out)
+        note(f"Wrote {out}")
     show(result, reports.shift_report(result), as_json=as_json, path=report)
 
 
@@ -151,6 +176,7 @@ def transitions(
     gyratory: Path | None = None,
     job: Path | None = None,
     sheet: SheetName = None,
+    header: list[int] | None = None,
     report: ReportFile = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -164,17 +190,26 @@ def transitions(
         The mix's gyratory curve, with the columns gyrations and density.
     job
         The job file, where the readings come from a density gauge.
+    header
+        The header's row, where it is not found. Repeat for several.
     """
     from pavekit.rolling.transitions import compare_transitions
+    from pavekit.tables import read_table
 
     refuse_overwrite([passes, gyratory, job], [report])
-    result = compare_transitions(passes, gyratory, job, sheet=sheet)
+    result = compare_transitions(read_table(passes, sheet=sheet, header=header), gyratory, job)
     show(result, reports.transitions_report(result), as_json=as_json, path=report)
 
 
 @app.command(sort_key=6)
 def example(file: Path = Path("passes.csv"), /, *, seed: Seed = 0) -> None:
-    """Write a table of simulated passes, to try `roll replay` on."""
+    """Write a table of simulated passes, to try `roll replay` on.
+
+    Parameters
+    ----------
+    file
+        The new CSV file.
+    """
     from pavekit.rolling.example import example_passes
 
     write_new(file, ".csv", example_passes(seed).to_csv(index=False, lineterminator="\n"))

@@ -4,7 +4,7 @@ from pavekit.rolling.adviser import POLICIES, Adviser
 from pavekit.rolling.live import LiveSession
 from pavekit.rolling.readings import Reading
 from pavekit.rolling.replaying import Replay, replay
-from pavekit.rolling.shift import Shift, read_shift
+from pavekit.rolling.shift import Shift, read_shift, shift_passes
 from pavekit.rolling.simulation import Simulation, simulate
 from pavekit.rolling.sublane import Advice, Sublane
 from pavekit.rolling.terms import Terms, as_terms
@@ -23,5 +23,6 @@ __all__ = [
     "as_terms",
     "read_shift",
     "replay",
+    "shift_passes",
     "simulate",
 ]

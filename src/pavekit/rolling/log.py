@@ -100,6 +100,8 @@ class LogWriter:
             self._lock.acquire(timeout=1)
         except Timeout:
             raise InputError(f"Another run is writing {self.path.name}. End it, or choose another log.") from None
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
         try:
             self.found = self._open(terms, policy)
         except BaseException:

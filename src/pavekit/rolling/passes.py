@@ -10,8 +10,9 @@ import numpy as np
 
 from pavekit.errors import InputError
 from pavekit.rolling.readings import Reading, as_pass, as_reading, seconds_of
+from pavekit.rolling.shift import LOGGED
 from pavekit.specs.job import Job
-from pavekit.tables import Column, Table, TableSource, as_table
+from pavekit.tables import Column, Table, TableSource, as_table, parse_number
 from pavekit.tables.units import quantity
 
 # What a header may be, with its unit, case, spaces and punctuation gone.
@@ -31,6 +32,8 @@ _HEADERS = {
     "source": "source",
 }
 _PASS_HEADER = re.compile(r"(?:density|after)*(?:pass|p)?(?:no)?(\d{1,2})(?:density)?")
+_PLACE = re.compile(r"lift|layer|lot|sublot|station|chainage|location|section|side|direction")
+_SUMMARY = re.compile(r"(average|avg|mean|min(imum)?|max(imum)?|target|std?(dev)?)(density)?")
 Cells = dict[str, Any]
 
 
@@ -50,7 +53,7 @@ def read_passes(source: TableSource, job: Job, *, sheet: str | None = None) -> P
     if "density" in columns:
         rows, used = _long(table, columns, job), set(columns.values())
     elif "pass" in columns and "sublane" not in columns:
-        curves = [column for column in table.columns if column not in columns.values()]
+        curves = [column for column in table.columns if column not in columns.values() and _is_a_curve(table, column)]
         rows, used = _column_per_sublane(table, columns["pass"], curves), {columns["pass"], *curves}
     elif by_pass:
         names = _naming(columns) or [column for column in table.columns[:1] if column not in by_pass]
@@ -63,8 +66,13 @@ def read_passes(source: TableSource, job: Job, *, sheet: str | None = None) -> P
     readings = _in_order(_readings(rows, job, table.source))
     if not any(reading.density is not None and reading.valid for reading in readings):
         raise InputError(f"{table.source} has no valid density.")
-    unused = [column.name for column in table.columns if column not in used]
-    return PassTable(table.source, readings, (*table.notes, *[f"Not used: {', '.join(unused)}."] * bool(unused)))
+    notes = list(table.notes)
+    if any("simulated" in table.texts(column.name) for column in table.columns if _key(column) in ("data", "source")):
+        notes.append("These passes are simulated.")
+    written_by_us = all(reading.source == "radar" for reading in readings)
+    if (unused := [column.name for column in table.columns if column not in used]) and not written_by_us:
+        notes.append(f"Not used: {', '.join(unused)}.")
+    return PassTable(table.source, readings, tuple(notes))
 
 
 def _key(column: Column) -> str:
@@ -75,11 +83,19 @@ def _known_columns(table: Table) -> dict[str, Column]:
     found = {}
     for role, pattern in _HEADERS.items():
         matches = [column for column in table.columns if re.fullmatch(pattern, _key(column))]
+        if role != "density":
+            matches = [column for column in matches if column.missing < len(table)]
         if len(matches) > 1:
             raise InputError(f"{table.source} has both {matches[0].label!r} and {matches[1].label!r}. Keep one.")
         if matches:
             found[role] = matches[0]
     return found
+
+
+def _is_a_curve(table: Table, column: Column) -> bool:
+    """Not remarks, nor a summary of the others. One number is enough, so that a mistyped cell gets its error."""
+    numbers = (parse_number(text) for text in table.texts(column.name) if text)
+    return not _SUMMARY.fullmatch(_key(column)) and any(number is not None for number in numbers)
 
 
 def _naming(columns: dict[str, Column]) -> list[Column]:
@@ -122,10 +138,13 @@ def _densities(table: Table, column: Column) -> tuple[list[float | None], str | 
 def _long(table: Table, columns: dict[str, Column], job: Job) -> Iterator[tuple[str, Cells]]:
     densities, unit = _densities(table, columns["density"])
     cells: dict[str, list[Any]] = {"sublane": _names(table, _naming(columns)), "density": densities}
+    if "pass" not in columns:
+        _refuse_shared_names(table, cells["sublane"])
     cells |= {role: _numbers(table, columns[role]) for role in ("pass", "sd", "calibration_sd") if role in columns}
     cells |= {role: _values(table, columns[role]) for role in ("valid", "roller") if role in columns}
     if "source" in columns:
-        cells["source"] = ["radar" if str(v).lower() == "radar" else None for v in _values(table, columns["source"])]
+        sources = _values(table, columns["source"])
+        cells["source"] = ["radar" if str(source).lower() in ("radar", LOGGED) else None for source in sources]
     if time := columns.get("time"):
         cells["time"] = _numbers(table, time, "s") if time.kind == "number" else list(map(_time, _values(table, time)))
         if job.rolling.cessation_minutes is None:
@@ -142,6 +161,18 @@ def _long(table: Table, columns: dict[str, Column], job: Job) -> Iterator[tuple[
     for row, values in zip(table.frame.index, zip(*cells.values(), strict=True), strict=True):
         given = {key: value for key, value in zip(cells, values, strict=True) if value is not None}
         yield table.cell(row, columns["density"].name), {"density": None, "unit": unit} | given
+
+
+def _refuse_shared_names(table: Table, names: Sequence[str]) -> None:
+    """With no pass numbers to clash, two places that share a name would be read as one long curve."""
+    for column in (column for column in table.columns if _PLACE.fullmatch(_key(column))):
+        places: dict[str, str] = {}
+        for name, place in zip(names, table.texts(column.name), strict=True):
+            if place and places.setdefault(name, place.casefold()) != place.casefold():
+                raise InputError(
+                    f"In {table.source}, sub-lane {name!r} has more than one {column.name!r}. Give each sub-lane a "
+                    "name of its own or, if these rows are one sub-lane's passes, add a pass column."
+                )
 
 
 def _time(text: str | None) -> str | None:

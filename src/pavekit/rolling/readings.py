@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from typing import Any, Literal, Self
@@ -18,6 +18,7 @@ LONGEST_LINE = 10_000
 KG_M3_PER_UNIT = {"kg/m3": 1.0, "lb/ft3": 16.018463}
 _WATER_KG_M3 = 1000.0
 _EXAMPLE = '{"sublane": "1/2/L", "density": 91.3}'
+_NUMBERS = "density", "sd", "calibration_sd", "number", "temperature_c", "temperature_f", "time", "age_minutes"
 _SPELLINGS = {"density_sd": "sd", "density_pct": "density", "sub_lane": "sublane"}
 
 
@@ -42,7 +43,7 @@ class Reading(Settings):
 
     _spell_unit = field_validator("unit", mode="before")(density_unit)
 
-    @field_validator("density", "sd", "number", "time", mode="before")
+    @field_validator(*_NUMBERS, mode="before")
     @classmethod
     def _is_no_flag(cls, value: Any) -> Any:
         if isinstance(value, bool):
@@ -110,18 +111,26 @@ def as_request(source: ReadingSource) -> Reading | Undo:
 
 
 def _keys(source: Mapping[str, Any] | str | bytes) -> dict[str, Any]:
-    if isinstance(source, str | bytes):
-        if len(source) > LONGEST_LINE:
-            raise InputError(f"The line is longer than the limit of {LONGEST_LINE} characters.")
-        try:
-            source = json.loads(source)
-        except (ValueError, RecursionError) as error:
-            fault = f"not JSON ({error})" if source.strip() else "empty"
-            raise InputError(f"The line is {fault}. Send one like {_EXAMPLE}.") from error
-    if not isinstance(source, Mapping):
+    """The keys of a line or a mapping, in their usual spelling."""
+    if isinstance(source, Mapping):
+        return _respelled(source.items())
+    if not isinstance(source, str | bytes):
         raise InputError(f"A reading is an object, such as {_EXAMPLE}.")
-    values = {_SPELLINGS.get(key.lower(), key.lower()): value for key, value in source.items()}
-    if len(values) < len(source):
+    if len(source) > LONGEST_LINE:
+        raise InputError(f"The line is longer than the limit of {LONGEST_LINE} characters.")
+    try:
+        pairs = json.loads(source, object_pairs_hook=tuple)  # a dictionary would hide a key that is given twice
+    except (ValueError, RecursionError) as error:
+        fault = f"not JSON ({error})" if source.strip() else "empty"
+        raise InputError(f"The line is {fault}. Send one like {_EXAMPLE}.") from error
+    if not isinstance(pairs, tuple):
+        raise InputError(f"A reading is an object, such as {_EXAMPLE}.")
+    return _respelled(pairs)
+
+
+def _respelled(pairs: Collection[tuple[Any, Any]]) -> dict[str, Any]:
+    values = {_SPELLINGS.get(name := str(key).lower(), name): value for key, value in pairs}
+    if len(values) < len(pairs):
         raise InputError("The reading gives one key twice.")
     if "temperature" in values:
         raise InputError("Say which unit the temperature has: send temperature_c or temperature_f.")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from pavekit.rolling.readings import as_pass
 from pavekit.rolling.sublane import Action
 from pavekit.rolling.terms import Terms, TermsSummary
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+LOGGED = "shift log"  # the source of densities that already have the core offset
 _QUANTILES = np.linspace(-3.5, 3.5, 57)
 _WEIGHTS = np.exp(-0.5 * _QUANTILES**2) / np.exp(-0.5 * _QUANTILES**2).sum()
 
@@ -70,6 +75,22 @@ def read_shift(log: StrPath) -> Shift:
     """The shift in a rolling log, with the advice as it was given."""
     content = read_log(log)
     return summarise(content.terms, content.policy, content.entries, content.undone)
+
+
+def shift_passes(log: StrPath) -> "pd.DataFrame":
+    """A log's readings as a table for `replay` and for pay: in percent of Gmm, with a gauge's core offset."""
+    import pandas as pd
+
+    content, rows = read_log(log), []
+    job = content.terms.job
+    for entry in content.entries:
+        made, advice = as_pass(entry.reading, job), entry.advice
+        calibration_sd = max(entry.reading.calibration_sd or 0.0, job.spread.calibration_sd)
+        read = made.density, made.sd, calibration_sd, made.valid, made.roller, entry.reading.mat_c
+        rows.append((advice.sublane, advice.number, *read, LOGGED, advice.action, advice.density, advice.density_sd))
+    read_as = ["density (%)", "sd", "calibration_sd", "valid", "roller", "temperature (°C)"]
+    frame = pd.DataFrame(rows, columns=["sublane", "pass", *read_as, "source", "advice", "estimate", "estimate_sd"])
+    return frame.drop(columns=[name for name in read_as[1:] if frame[name].isna().all()]).round(3)
 
 
 def summarise(terms: Terms, policy: str, entries: Sequence[Entry], undone: Sequence[Entry]) -> Shift:

@@ -10,7 +10,7 @@ from pavekit.rolling.terms import Terms
 from pavekit.specs.job import MOST_PASSES
 
 Action = Literal["continue", "stop", "alert"]
-_DAY_SECONDS = 86_400
+_HALF_DAY_SECONDS = 43_200
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +92,6 @@ def _age(known: Sublane, reading: Reading, clock: float | None) -> tuple[float, 
     if reading.age_minutes is not None or kind not in times:
         return reading.age_minutes or 0.0, first_times
     elapsed = times[kind] - first_times[kind]
-    if kind == "a time of day" and elapsed < -_DAY_SECONDS / 2:  # night work
-        elapsed += _DAY_SECONDS
+    if kind == "a time of day" and elapsed < -_HALF_DAY_SECONDS / 2:  # past midnight, or 1:05 after 12:55
+        elapsed %= _HALF_DAY_SECONDS
     return elapsed / 60, first_times

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from dtaidistance import dtw, preprocessing
 from scipy.interpolate import make_interp_spline
 
 from pavekit.errors import InputError
@@ -155,6 +154,8 @@ def _slope_next(laboratory: Floats, owner: np.ndarray, latest: Floats, actual: F
 
 
 def _likeness(name: str, readings: Sequence[float], laboratory: Floats) -> Likeness:
+    from dtaidistance import dtw, preprocessing
+
     curve = np.array(readings)
     slopes = (np.asarray(preprocessing.derivative(series), dtype=float) for series in (curve, laboratory))
     # The library's pruning can return infinity for series of unequal length.
