@@ -6,24 +6,21 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from pavekit.errors import InputError
 from pavekit.pay.factors import band_pay_pct, combine_pay_pct, pay_for_results
 from pavekit.pay.outliers import grubbs_critical, grubbs_statistic
-from pavekit.pay.passes import Passes, last_passes, refuse_traces
+from pavekit.pay.passes import last_passes, refuse_traces
 from pavekit.pay.pwl import FEWEST_RESULTS, Floats, estimate_pwl, pwl_interval, quality_index
+from pavekit.pay.rows import WHOLE, Rows, group_means, read_results
 from pavekit.pay.sheet import paid_rows
 from pavekit.pay.terms import Contract, column_for, unconfirmed
 from pavekit.specs import Pay, PayProperty, SpecSource
 from pavekit.specs.model import Rounding
-from pavekit.tables import Column, Table, TableSource, as_table
-from pavekit.tables.names import cell_text
+from pavekit.tables import Column, TableSource, as_table
 
 EXAMPLE = Path(__file__).with_name("example.csv")  # invented, not field data
-MAX_LOTS = 2000
-WHOLE = "all"
 Z_90 = 1.645
 
 
@@ -101,6 +98,7 @@ def assess_pay(
 ) -> PayResult:
     """Percent within limits and pay, per property, per lot and in all. Outliers are flagged, never dropped.
 
+    >>> import pandas as pd
     >>> round(assess_pay(pd.DataFrame({"voids": [5, 3.74, 2.3, 3.25]}), lower=2, upper=5).pwl, 2)
     88.98
     """
@@ -116,8 +114,8 @@ def assess_pay(
     amounts = table.column(quantity) if quantity else column_for(table, "quantity")
     warnings = [f"Left out on request: rows {', '.join(map(str, exclude))}."] * bool(exclude)
     warnings += passes.warnings if passes else ()
-    results = {name: _results(table, chosen[name], terms[name], warnings) for name in chosen}
-    rows = _Rows.of(table, results, lots, amounts, passes, exclude)
+    results = {name: read_results(table, chosen[name], terms[name], warnings) for name in chosen}
+    rows = Rows.of(table, results, lots, amounts, passes, exclude)
 
     def assess(results: dict[str, Floats], warnings: list[str]) -> tuple[LotPay, ...]:
         paid = []
@@ -170,63 +168,6 @@ def assess_pay(
     )
 
 
-@dataclass(frozen=True)
-class _Rows:
-    """What the sheet says of each row besides its results, by the row's position."""
-
-    number: NDArray[np.intp]
-    sublot: NDArray[np.intp]
-    spread: Floats
-    amount: Floats | None
-    portion: NDArray[np.intp]
-    """Rows that share one amount: a quantity written once for a block of rows counts once."""
-    lots: dict[str, NDArray[np.intp]]
-    """The positions of each lot's rows that have a result."""
-
-    @classmethod
-    def of(
-        cls,
-        table: Table,
-        results: dict[str, Floats],
-        lots: Column | None,
-        amounts: Column | None,
-        passes: Passes | None,
-        exclude: Sequence[int],
-    ) -> "_Rows":
-        number = table.frame.index.to_numpy()
-        if missing := set(exclude) - set(number.tolist()):
-            raise InputError(f"There is no result in row {min(missing)} of {table.source}.")
-        used = np.flatnonzero(np.isfinite(list(results.values())).any(axis=0) & ~np.isin(number, exclude))
-        codes, labels = _labels(table, lots).iloc[used].factorize()
-        if not 0 < len(labels) <= MAX_LOTS:
-            raise InputError(f"{table.source} has {len(labels)} lots with results; pay takes 1 to {MAX_LOTS:,}.")
-        sublots = column_for(table, "sublot")
-        sublot = _labels(table, sublots).factorize()[0] if sublots else number
-        return cls(
-            number,
-            sublot,
-            passes.spread if passes else np.zeros(len(number)),
-            table.numbers(amounts.name) if amounts else None,
-            table.blocks.get(amounts.name, sublot) if amounts else sublot,
-            {label: used[codes == code] for code, label in enumerate(labels)},
-        )
-
-    def quantity(self, at: NDArray[np.intp], where: str) -> float | None:
-        if self.amount is None:
-            return None
-        given = at[np.isfinite(self.amount[at])]
-        total = float(_means(self.amount[given], self.portion[given]).sum())
-        if not total > 0 or (self.amount[given] < 0).any():
-            raise InputError(f"The quantity of {where} is missing or not positive.")
-        return total
-
-
-def _means(values: Floats, groups: NDArray[np.intp]) -> Floats:
-    """Of each group, in the order first met."""
-    codes = pd.factorize(groups)[0]
-    return np.bincount(codes, values) / np.bincount(codes)
-
-
 def _weights(lots: Sequence[LotPay]) -> Floats:
     return np.array([each.quantity or 1.0 for each in lots])
 
@@ -258,42 +199,11 @@ def _finite(value: float | Floats) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
-def _labels(table: Table, column: Column | None) -> pd.Series:
-    """A lot or sublot is often named once, on its first row."""
-    if column is None:
-        return pd.Series(WHOLE, index=table.frame.index)
-    labels = table.frame[column.name].ffill().map(cell_text)
-    if (labels == "").any():
-        raise InputError(f"Cell {table.cell(labels.index[0], column.name)}: the first result has no {column.name}.")
-    return labels.groupby(labels.str.casefold()).transform("first")
-
-
-def _results(table: Table, column: Column, terms: PayProperty, warnings: list[str]) -> Floats:
-    values = table.numbers(column.name)
-    if np.isnan(values).all():
-        raise InputError(f"{column.label!r} has no results.")
-    limits = [limit for limit in terms.limits if limit is not None]
-    typical, scale = float(np.nanmedian(values)), float(np.mean(limits))
-    if 0 < np.nanmax(values) <= 1.1 and 0.5 < 100 * typical / (scale or np.inf) < 2:
-        warnings.append(f"{column.label!r} holds fractions, which were read as percentages.")
-        return np.round(values * 100, 9)
-    if 80 < scale <= 100 and not 0.66 < typical / scale < 1.33 and (terms.basis or column.unit not in (None, "%")):
-        raise InputError(
-            f"{column.label!r} is about {typical:.4g}, but its limits are near {scale:.3g} {terms.basis}. "
-            "Give the results on the same basis as the limits."
-        )
-    if "Gmm" in terms.basis and typical > 97:
-        warnings.append(
-            f"{column.label!r} is high for {terms.basis}. Check that it is not a percentage of laboratory density."
-        )
-    return values
-
-
 def _assess(
     name: str,
     label: str,
     results: Floats,
-    rows: _Rows,
+    rows: Rows,
     at: NDArray[np.intp],
     terms: PayProperty,
     pay: Pay,
@@ -301,7 +211,7 @@ def _assess(
     warnings: list[str],
 ) -> PropertyPay:
     raw, spread_within = results[at], float(np.sqrt(np.mean(rows.spread[at] ** 2)))
-    values = _means(raw, rows.sublot[at]) if terms.bands else raw
+    values = group_means(raw, rows.sublot[at]) if terms.bands else raw
     n, mean, (lower, upper) = len(values), float(values.mean()), terms.limits
     if n < FEWEST_RESULTS and not terms.bands:
         raise InputError(

@@ -152,8 +152,8 @@ def property_named(text: str, pay: Pay) -> str | None:
 
 
 def column_for(table: Table, role: str) -> Column | None:
-    """The sheet's column of lots, sublots or quantities."""
-    return next((column for column in table.columns if heads(column, role)), None)
+    """The sheet's column of lots, sublots or quantities, unless it was left empty."""
+    return next((each for each in table.columns if heads(each, role) and table.frame[each.name].notna().any()), None)
 
 
 def kind_of(text: str) -> str | None:

@@ -84,7 +84,7 @@ def check_same_settings(first: Recording, second: Recording, channel: int) -> No
             f"{first.path.name} ({first.samples} samples in {first.window_ns:g} ns) does not match {second.path.name}"
             f" ({second.samples} in {second.window_ns:g} ns). Record both with the same settings."
         )
-    # The direct wave shows a change of gain only at its own time, and 1 dB more at the echo adds 0.9 to a dielectric.
+    # The direct wave shows a change of gain only at its own time. 1 dB more at the echo turns 5 into 6.25.
     gains = [recording.gain_db(channel) for recording in (first, second)]
     if np.ptp(_gain_curve(gains[0]) - _gain_curve(gains[1])) > 0.01:
         first_db, second_db = (", ".join(f"{db:g}" for db in gain) or "0" for gain in gains)

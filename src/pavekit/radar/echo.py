@@ -166,6 +166,9 @@ def _evaluate(seen: Floats, table: Floats, window: Window, fit: Floats, work: Fl
             work[DELAY_1, i] += 2 * again * strength * work[SPARE + 1, i]
             work[TIME, i] += again * strength * work[SPARE + 1, i]
             work[FILM, i] += again * strength * work[SPARE + 2, i]
+        _read(table, window, INTERFACE_BEND, 0.0, time + 2 * fit[DELAY_1] + film * window.period / np.pi, work)
+        for i in range(width):
+            work[LEFT, i] += 2 * again * work[SPARE, i]
     size = 1 - window.fading * time
     for i in range(width):
         work[TIME, i] -= window.fading * work[LEFT, i]
@@ -193,7 +196,7 @@ def _dot(work: Floats, first: int, second: int) -> float:
 
 
 @compiled
-def _solve(normal: Floats, damping: float, count: int, system: Floats) -> None:
+def _solve(normal: Floats, damping: float, count: np.int64, system: Floats) -> None:
     """Gauss-Jordan elimination of the damped normal equations. The answer is left in the last column of `system`."""
     for a in range(count):
         for b in range(count):

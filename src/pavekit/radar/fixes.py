@@ -13,6 +13,7 @@ from pavekit.radar.recording import Recording, side_file
 
 LIMIT_MB = 100
 SIDE_SUFFIXES = {".dzt": ".DZG", ".dt1": ".GPS", ".rd3": ".cor", ".rd7": ".cor"}
+NO_POSITIONS = "There are no positions"
 UNCORRECTED = (
     "The GPS had no corrections. Such fixes can drift by a sub-lane's width in minutes, and the track may not show it."
 )
@@ -54,6 +55,10 @@ class Fixes:
         scan, latitude, longitude, seconds = rows[(latitude < 89) & (longitude <= 180) & (latitude + longitude > 0)].T
         return cls(scan, latitude, longitude, seconds, notes)
 
+    @classmethod
+    def none(cls, why: str) -> "Fixes":
+        return cls.from_rows(np.empty((0, 4)), (f"{NO_POSITIONS}: {why}",))
+
 
 def position_file(recording: Recording) -> Path | None:
     return side_file(recording.path, SIDE_SUFFIXES[recording.path.suffix.lower()])
@@ -62,17 +67,16 @@ def position_file(recording: Recording) -> Path | None:
 def read_fixes(recording: Recording) -> Fixes:
     """The recording's fixes. Trouble with them becomes a note, so that it never costs the scans."""
     path = position_file(recording)
-    none = np.empty((0, 4))
     if path is None:
         suffix = SIDE_SUFFIXES[recording.path.suffix.lower()]
-        return Fixes.from_rows(none, (f"There are no positions: {recording.path.stem}{suffix} is not beside it.",))
+        return Fixes.none(f"{recording.path.stem}{suffix} is not beside it.")
     parser = FixParser(path)
     try:
         rows = parser.parse(read_bytes(path, limit_mb=LIMIT_MB))
     except InputError as error:
-        return Fixes.from_rows(none, (f"There are no positions. {error}",))
+        return Fixes.none(str(error))
     if not len(rows):
-        return Fixes.from_rows(none, (f"There are no positions: {path.name} holds no line with a fix.",))
+        return Fixes.none(f"{path.name} holds no line with a fix.")
     return Fixes.from_rows(rows, (UNCORRECTED,) if parser.uncorrected > len(rows) / 2 else ())
 
 

@@ -43,6 +43,7 @@ class PassFollower:
         self._model = density_model(self._job.mix)
         self._reader = EchoReader(job_calibration(self._job, plate, air), self._job.radar)
         self.notes = self._reader.calibration.notes + self._model.notes
+        self.notes += ("The radar files are simulated.",) * self._reader.calibration.plate.simulated
         self.traces = 0
         """How many the file held at the last poll."""
         self.fixes = 0
@@ -134,7 +135,7 @@ def follow_passes(
     traces, grew_at, fixes, fixed_at = 0, time.monotonic(), 0, 0
     while not (stop and stop()):
         began = time.monotonic()
-        yield from follower.poll()
+        yield from _explained(follower.poll())
         if follower.fixes > fixes:
             fixes, fixed_at = follower.fixes, follower.traces
         elif traces <= fixed_at + SCANS_WITHOUT_FIX < follower.traces:
@@ -143,6 +144,14 @@ def follow_passes(
             traces, grew_at = follower.traces, time.monotonic()
         elif idle_s is not None and began - grew_at >= idle_s:
             open_recording(survey)  # a file that never came is an error, not an empty shift
-            yield from follower.poll(final=True)
+            yield from _explained(follower.poll(final=True))
             return
         time.sleep(poll_s)
+
+
+def _explained(passes: list[Pass]) -> list[Pass]:
+    """The adviser hears only that a pass is invalid, and the operator needs to know why."""
+    for made in passes:
+        if not made.valid:
+            log.warning("%s pass %d is invalid: %s.", made.sublane, made.number, made.reason)
+    return passes

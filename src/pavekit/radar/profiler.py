@@ -61,10 +61,9 @@ def _fixes(table: Table, rows: np.ndarray) -> Fixes:
         columns.find_column(table, {"longitude", "lon", "long", "lng"}),
     )
     if not (places[0] and places[1]):
-        return Fixes.from_rows(
-            np.empty((0, 4)), (f"There are no positions: {table.source} has no latitude and longitude.",)
-        )
+        return Fixes.none(f"{table.source} has no latitude and longitude.")
     latitude, longitude = table.numbers(places[0].name)[rows], table.numbers(places[1].name)[rows]
     if (np.abs(latitude) > 90).any() or (np.abs(longitude) > 180).any():
         raise InputError(f"The latitude and longitude in {table.source} must be in decimal degrees.")
-    return Fixes.from_rows(np.column_stack([np.arange(len(rows)), latitude, longitude, np.full(len(rows), np.nan)]))
+    fixes = Fixes.from_rows(np.column_stack([np.arange(len(rows)), latitude, longitude, np.full(len(rows), np.nan)]))
+    return fixes if len(fixes) else Fixes.none(f"no row of {table.source} has both a latitude and a longitude.")

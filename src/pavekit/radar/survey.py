@@ -13,7 +13,7 @@ from pavekit.learn.parallel import run_jobs
 from pavekit.progress import Progress, part, silent
 from pavekit.radar.calibration import Calibration, calibrate
 from pavekit.radar.density import DensityModel, density_model, describes_a_mix
-from pavekit.radar.fixes import read_fixes
+from pavekit.radar.fixes import NO_POSITIONS, read_fixes
 from pavekit.radar.layout import Layout, find_layout
 from pavekit.radar.passes import Pass, measure_pass
 from pavekit.radar.profiler import read_profile
@@ -132,7 +132,7 @@ def passes_of(survey: Survey, job: JobSource = None) -> Shift:
             density = survey.density(slice(visit.first_scan, visit.last_scan + 1))
             passes.append(measure_pass(visit, counts[visit.sublane], layout, density, lane, survey.scans_per_second))
     if not passes:
-        why = [note for note in survey.notes if note.startswith("There are no positions")]
+        why = [note for note in survey.notes if note.startswith(NO_POSITIONS)]
         raise InputError(" ".join([f"{survey.source} holds no pass: its track has no run of 8 m or more.", *why]))
     notes = survey.notes
     if gaps := int(track.lost.sum()):

@@ -113,7 +113,7 @@ def cores_report(model: DensityModel) -> Report:
     blocks: list[Block] = [Facts(_mix_facts(model))]
     if cores := model.cores:
         rows = [
-            (row, f"{dielectric:.2f}", f"{measured:.1f}", f"{predicted:.1f}", f"{predicted - measured:+.1f}")
+            (row, f"{dielectric:.2f}", f"{measured:.1f}", f"{predicted:.1f}", f"{predicted - measured:+z.1f}")
             for row, dielectric, measured, predicted in zip(
                 cores.rows, cores.dielectric, cores.density_pct, cores.left_out_pct, strict=True
             )
