@@ -42,13 +42,20 @@ def for_print(chart: Chart) -> go.Figure:
             if axis.title.text and "<br>" not in axis.title.text:
                 axis.title.text = _wrapped(axis.title.text, room)
 
+    if figure.layout.showlegend is not False:
+        _tell_apart(figure)
+    return figure.update_traces(textfont_size=_FONT_PIXELS - 1, selector={"type": "heatmap"})
+
+
+def _tell_apart(figure: go.Figure) -> None:
     symbols, dashes = cycle(_SYMBOLS), cycle(_DASHES)
     for trace in figure.select_traces(lambda trace: trace.type == "scatter" and trace.showlegend is not False):
         if trace.mode == "markers":
-            trace.marker.symbol = trace.marker.symbol or next(symbols)
+            trace.marker.symbol = next(symbols)
+            if trace.marker.symbol.endswith("open"):
+                trace.marker.size = 7  # any smaller, and it would look filled
         elif trace.mode == "lines" and not trace.fill:
             trace.line.dash = trace.line.dash or next(dashes)
-    return figure.update_traces(textfont_size=_FONT_PIXELS - 1, selector={"type": "heatmap"})
 
 
 def _wrapped(title: str, pixels: int) -> str:
