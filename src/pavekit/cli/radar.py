@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
+from pavekit.cli.asphalt_options import show
 from pavekit.cli.inspect import HeaderRows, StatedUnits, stated_units
 from pavekit.cli.output import (
     JsonFlag,
@@ -12,13 +13,10 @@ from pavekit.cli.output import (
     Seed,
     SheetName,
     note,
-    print_blocks,
     print_json,
     progress_bar,
-    save_report,
 )
 from pavekit.files import refuse_overwrite
-from pavekit.report.blocks import Report
 
 if TYPE_CHECKING:
     from pavekit.tables import TableSource
@@ -53,7 +51,7 @@ def info(file: Path, *, channel: int = 1, report: ReportFile = None, json: JsonF
 
     refuse_overwrite([*with_side_files(file)], [report])
     found = describe(file, channel=channel)
-    _show(info_report(found), info_json(found) if json else None, report)
+    show(info_json(found), info_report(found), as_json=json, path=report)
 
 
 @app.command(sort_key=1)
@@ -81,7 +79,7 @@ def density(
     for path in out:
         write_survey(found, path)
         note(f"Wrote {path}")
-    _show(density_report(found), density_json(found) if json else None, report)
+    show(density_json(found), density_report(found), as_json=json, path=report)
 
 
 @app.command(sort_key=2)
@@ -109,7 +107,7 @@ def passes(
     for path in out:
         write_passes(shift, path)
         note(f"Wrote {path}")
-    _show(passes_report(shift), passes_json(shift) if json else None, report)
+    show(passes_json(shift), passes_report(shift), as_json=json, path=report)
 
 
 @app.command(sort_key=3)
@@ -140,7 +138,7 @@ def calibrate(
     refuse_overwrite([cores, job], [report])
     mix = read_job(job).mix
     model = density_model(mix, read_table(cores, sheet=sheet, header=header, units=stated_units(unit)))
-    _show(cores_report(model), model_json(model) if json else None, report)
+    show(model_json(model), cores_report(model), as_json=json, path=report)
     if sheet or header or unit or not (mix.cores and mix.cores.resolve() == cores.resolve()):
         note(
             f"{job.name} does not use this calibration yet. Name the table as cores under [mix], or there give"
@@ -195,12 +193,3 @@ def _check_outputs(
     refuse_overwrite([*radar_files, job, named.mix.cores], [*out, report])
     for path in out:
         is_geojson(path)
-
-
-def _show(result: Report, as_json: object, report: Path | None) -> None:
-    if as_json is None:
-        print_blocks(result.blocks)
-    else:
-        print_json(as_json)
-    if report:
-        save_report(result, report)
