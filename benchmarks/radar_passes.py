@@ -38,17 +38,19 @@ def score(pattern, receiver, seed):
     for true in truth.to_dict("records"):
         made = min(passes, key=lambda made: abs(made.visit.first_scan + made.visit.last_scan - 2 * true["middle_scan"]))
         right = (made.sublane, made.number) == (true["sublane"], true["pass"])
-        rows.append((right, abs(made.density - true["density"]) if made.valid else np.nan, made.valid == true["valid"]))
-    return pd.DataFrame(rows, columns=["right", "error", "judged"])
+        error = abs(made.density - true["density"]) if made.valid else np.nan
+        rows.append((right, made.valid and made.sublane != true["sublane"], error, made.valid == true["valid"]))
+    return pd.DataFrame(rows, columns=["right", "misled", "error", "judged"])
 
 
 if __name__ == "__main__":
-    print("| shift | passes | right sub-lane and number | validity right | density: mean error | within 0.2 | worst |")
-    print("|---|---|---|---|---|---|---|")
+    print("| shift | passes | right sub-lane and number | valid, in a wrong sub-lane | validity right", end=" ")
+    print("| density: mean error | within 0.2 | worst |")
+    print("|---|---|---|---|---|---|---|---|")
     for name, case in CASES.items():
         found = pd.concat([score(*case, seed) for seed in range(3)])
         error = found.error.dropna()
         print(
-            f"| {name} | {len(found)} | {found.right.mean():.1%} | {found.judged.mean():.1%} | {error.mean():.3f}"
-            f" | {(error <= 0.2).mean():.1%} | {error.max():.2f} |"
+            f"| {name} | {len(found)} | {found.right.mean():.1%} | {found.misled.sum()} | {found.judged.mean():.1%}"
+            f" | {error.mean():.3f} | {(error <= 0.2).mean():.1%} | {error.max():.2f} |"
         )

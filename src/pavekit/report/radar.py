@@ -85,7 +85,11 @@ def passes_report(shift: Shift) -> Report:
             " ".join([f"Invalid passes: {len(invalid)}.", *shift.doubts]),
             "warn" if shift.doubts else "info",
         ),
-        _chart("mat", "Density on the last valid pass of each sub-lane, looking along the first pass.", shift),
+        _chart(
+            "mat",
+            "Density on the last valid pass of each sub-lane, looking along the first pass. Gaps were not read.",
+            shift,
+        ),
         Grid(columns, rows, "Each sub-lane (lane/segment/side) after its last valid pass"),
     ]
     segments: dict[str, dict[str, list]] = {}
