@@ -56,7 +56,8 @@ def test_the_ranking_and_its_differences(comparison):
     for gap in ranking.differences:
         assert gap.low <= gap.rmse == rmse[gap.worse] - rmse[gap.better] <= gap.high
     assert next(gap for gap in ranking.differences if gap.worse == "firefly-forest").clear
-    assert "firefly-forest" in to_html(compare_report(comparison))
+    html = to_html(compare_report(comparison))
+    assert "firefly-forest" in html and "with other seeds" in html
 
 
 def test_a_method_ties_with_its_twin_and_a_refusal_is_reported(table):

@@ -10,6 +10,12 @@ from pavekit.model.compare import Comparison, Difference, Ranking
 from pavekit.model.model import Target
 from pavekit.report.blocks import Block, Chart, Grid, Heading, Report, Text, Verdict, number
 from pavekit.report.fit import NEAR_AVERAGE
+from pavekit.report.tuning import searches_of
+
+_SEED_NOTE = (
+    "The intervals cover the choice of mixes, and not the luck of a search, which can move a network's RMSE by a "
+    "tenth or more. Before you rank one, compare again with other seeds."
+)
 
 
 def compare_json(comparison: Comparison) -> dict[str, Any]:
@@ -38,6 +44,8 @@ def compare_report(comparison: Comparison, *, every_pair: bool = True) -> Report
     blocks.append(
         Text("The winner was picked on these same mixes, so where methods tie, its error is a little too low.")
     )
+    if any(map(searches_of, comparison.models.values())):
+        blocks.append(Text(_SEED_NOTE))
     sheet = f", sheet {model.origin.sheet}" if model.origin.sheet else ""
     return Report("Methods compared", blocks, f"{model.origin.source}{sheet}: {model.n_mixes} mixes")
 
