@@ -59,6 +59,11 @@ def test_the_calibrations_error_reaches_the_pay_of_passes(sd, expected):
     assert bounds == expected
 
 
+def test_a_shifts_log_is_paid_on_the_advisers_estimates():
+    found = assess_pay(passes(estimate=[93.0, 93.5, 92.0, 93.2]), "idot-qcp")
+    assert found.lots[0].properties[0].values == (93.0, 93.5, 92.0, 93.2)
+
+
 def test_the_spread_along_a_pass_counts_against_percent_within_limits():
     assert assess_pay(passes(), lower=92).pwl == 100
     assert assess_pay(passes(spread=1.5), lower=92, columns="density").pwl == approx(83, abs=1)

@@ -1,6 +1,6 @@
 """A table of roller passes as a stand-in for acceptance tests. It holds the mat at every stage; the last is paid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,9 @@ def last_passes(table: Table) -> Passes | None:
         raise InputError(f"{table.source} has no valid pass with a density.")
     unread = names[~names.map(category_key).isin(last)].unique().tolist()
     paid = only_rows(table, last.index, "Only each sub-lane's last valid pass counts.")
+    if density and (estimate := table.find("estimate")):  # rolling stops on a high reading, so the last one flatters
+        frame = paid.frame.assign(**{density.name: paid.numbers(estimate.name)})
+        paid = replace(paid, frame=frame, notes=(*paid.notes, "The adviser's estimate takes the reading's place."))
     return Passes(
         paid,
         float(_optional(paid, "calibration_sd").mean()),
