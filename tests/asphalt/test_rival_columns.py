@@ -110,6 +110,13 @@ def test_a_stockpiles_other_properties_are_not_used(label):
     assert ("Lines not used", repr(label)) in piles.read_as
 
 
+def test_a_limit_is_a_percentage():
+    with pytest.raises(InputError, match=r"Cell D3.*not a limit"):
+        read_stockpiles(
+            [[*row, limit] for row, limit in zip(PILES, ["Spec", 100, "40-600", "30-45", "2-8"], strict=True)]
+        )
+
+
 def test_two_prices_are_refused():
     with pytest.raises(InputError, match="each seem to give the price"):
         read_stockpiles([*PILES, ["Price", 20, 15], ["Haul cost", 3, 4]])

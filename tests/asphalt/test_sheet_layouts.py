@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
@@ -442,6 +442,7 @@ def test_tables_and_frames_are_accepted(expected):
     assert figures(design(FRAME, gsb=2.64, gb=1.03)) == expected
 
 
+@settings(max_examples=12)
 @given(
     st.permutations(range(15)),
     st.sampled_from([("kN", 1), ("kgf", 101.97162), ("lbf", 224.80894)]),

@@ -237,6 +237,27 @@ def test_specimen_size_splits_no_mix_and_vma_in_concrete_is_an_admixture(lab):
     assert (roles.mix_count, roles.inputs[3:]) == (12, ("Specimen type", "VMA (%)"))
 
 
+def test_a_few_round_values_within_the_recipe_were_aimed_at(lab):
+    frame, recipe = lab
+    frame.insert(0, "Air voids (%)", np.array([4, 7, 10])[recipe % 3])
+    assert "Air voids (%)" in roles_of(frame).inputs
+    assert "Air voids (%)" in roles_of(frame.assign(**{"Air voids (%)": 4 + recipe / 10})).test_results
+
+
+def test_values_overrule_a_misleading_short_name(lab):
+    frame, recipe = lab
+    frame.insert(0, "Fi", np.maximum(recipe - 3, 0) * 13.0)
+    frame.insert(0, "%No", np.arange(72) + 1)
+    roles = roles_of(frame)
+    assert (roles.inputs, roles.doubts) == (("Fi", "cement", "water", "age"), ())
+
+
+def test_a_percentage_of_the_target_restates_it(lab):
+    frame, recipe = lab
+    frame.insert(0, "Kept (% of max. strength)", frame["strength"] / (0.5 + recipe / 10))
+    assert list(roles_of(frame).left_out) == ["Kept (% of max. strength)"]
+
+
 def test_a_year_written_once_for_a_study_names_no_mix():
     rows = [
         [f"[{k // 4}]", 2000 + k // 4, 300 + k, 30 + k % 7] if k % 4 == 0 else [None, None, 300 + k, 30 + k % 7]

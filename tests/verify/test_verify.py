@@ -108,6 +108,10 @@ def test_fit_reads_the_history_and_its_model_verifies(cli, tmp_path):
     assert by_model["optimum_binder_pct"] == approx(by_table["optimum_binder_pct"], abs=0.1)
 
 
+def test_a_history_is_read_in_any_letter_case(history, experience):
+    pd.testing.assert_frame_equal(learn_history(history.rename(columns=str.upper)).designs, experience.designs)
+
+
 def test_a_history_on_another_basis_is_refused(history):
     sieves = [name for name in history if name.startswith("passing")]
     for changed, message in (

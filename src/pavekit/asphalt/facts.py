@@ -74,8 +74,8 @@ def _beside(form: Form, row: int, column: int, label: str) -> Iterator[Fact]:
     role = role_of(label, "constants")
     if role in (None, "other"):
         return
-    right = [(row, k) for k in range(column + 1, form.width) if form.cells[row][k] not in (None, label, ":", "=")]
-    right = [cell for cell in right if cell[1] - column <= FARTHEST_VALUE][:3]
+    near = range(column + 1, min(column + 1 + FARTHEST_VALUE, form.width))
+    right = [(row, k) for k in near if form.cells[row][k] not in (None, label, ":", "=")][:3]
     if right and _SYMBOL.fullmatch(between := form.text(*right[0])) and role_of(between, "constants") in (None, role):
         label, right = f"{label} {between}", right[1:]
     below = [(row + 1, column)] if row + 1 < len(form.cells) and not label.endswith((":", "=")) else []
@@ -96,11 +96,8 @@ def _beside(form: Form, row: int, column: int, label: str) -> Iterator[Fact]:
 
 def _repeats(form: Form, first: Fact, row: int, column: int, *, across: bool) -> Iterator[Fact]:
     """Further trials of a test, which follow the first."""
-    places = (
-        [(row, k) for k in range(column + 1, form.width)]
-        if across
-        else [(r, column) for r in range(row + 1, len(form.cells))]
-    )
+    right = ((row, k) for k in range(column + 1, form.width))
+    places = right if across else ((r, column) for r in range(row + 1, len(form.cells)))
     for r, k in places:
         value = _parse(form, cell_text(form.cells[r][k]), r, k)
         if value is None or abs(value - first.value) > 0.02 * first.value:

@@ -45,8 +45,9 @@ def gather(layouts: list[Layout]) -> Layout | None:
 def _side_by_side(layout: Layout) -> list[Layout]:
     """A table for each repeat of the headings, with the columns that they share."""
     alike: dict[tuple[object, ...], list[Field]] = defaultdict(list)
+    used = {field for role in layout.roles for field in layout.all(role)}
     for field in layout.fields:
-        if field in layout.all(field.role):
+        if field in used:
             stem = [word for word in words(field.label) if not _NUMBERING.fullmatch(word)]
             alike[field.role, field.unit, *stem].append(field)
     readings = [fields for fields in alike.values() if fields[0].role in READINGS]

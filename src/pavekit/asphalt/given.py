@@ -10,6 +10,7 @@ from pavekit.asphalt.facts import Fact
 from pavekit.asphalt.layout import Field, Layout
 from pavekit.asphalt.volumetrics import Floats
 from pavekit.errors import InputError
+from pavekit.tables.names import listed
 
 Basis = Literal["mix", "aggregate"]
 WATER_DENSITY = {"kg/m3": 1000.0, "lb/ft3": 62.4, "kN/m3": 9.81}  # as MS-2 turns gravities into densities
@@ -73,12 +74,14 @@ class Reading:
     def record(self, name: str, how: str) -> None:
         self.read_as.append((name, how))
 
+    def lines(self, chosen: np.ndarray) -> list[str]:
+        return [self.layout.form.line(self.rows[k]) for k in np.flatnonzero(chosen)]
+
     def refuse(self, faulty: np.ndarray, fault: str, *columns: Floats) -> None:
         """Stop where any specimen is impossible; `fault` is formatted with the first one's values."""
-        if len(bad := np.flatnonzero(faulty)):
-            lines = [self.layout.form.line(self.rows[k]) for k in bad]
-            others = f" The same holds for {', '.join(lines[1:6])}{' and more' * (len(bad) > 6)}." * (len(bad) > 1)
-            said = fault.format(*(f"{column[bad[0]]:.5g}" for column in columns))
+        if lines := self.lines(faulty):
+            others = f" The same holds for {listed(lines[1:], 5)}." if lines[1:] else ""
+            said = fault.format(*(f"{column[faulty.argmax()]:.5g}" for column in columns))
             raise InputError(f"{self.layout.form.source}, {lines[0]}: {said}.{others}")
 
     def constant(self, role: str, given: float | None) -> float:

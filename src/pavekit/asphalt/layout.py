@@ -253,9 +253,8 @@ def _first_choices(fields: list[Field]) -> tuple[Field, ...]:
     def kind(field: Field) -> str:
         return "load" if field.role in _LOADS else field.role
 
-    first = [field for field in fields if not says(field.label, "second_choice")]
-    kinds = set(map(kind, first))
-    return tuple(field for field in fields if field in first or kind(field) not in kinds)
+    kinds = {kind(field) for field in fields if not says(field.label, "second_choice")}
+    return tuple(field for field in fields if kind(field) not in kinds or not says(field.label, "second_choice"))
 
 
 def _shares_unit(role: str | None, spanning: list[str]) -> bool:

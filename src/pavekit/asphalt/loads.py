@@ -12,7 +12,7 @@ from pavekit.asphalt.vocabulary import says
 from pavekit.asphalt.volumetrics import Floats
 from pavekit.errors import InputError
 from pavekit.tables import parse_number
-from pavekit.tables.names import cell_text
+from pavekit.tables.names import cell_text, listed
 from pavekit.tables.units import convert, known_unit, quantity
 
 STABILITY_RANGE_KN = (0.3, 100)
@@ -80,8 +80,7 @@ def read_stability(reading: Reading, volume: Floats, height: Floats) -> dict[str
         stability = _in_kn(reading, corrected)
         reading.record("Stability", f"{corrected.label!r}, taken as already corrected")
         found["correction_ratio"] = stability / found["load_kn"]
-        is_unlike = np.abs(found["correction_ratio"] / ratio_by_volume(volume) - 1) > ONE_BAND
-        if measured and corrected.role != "corrected" and is_unlike.mean() > 0.5:
+        if measured and corrected.role != "corrected" and _unlike_table(found["correction_ratio"], volume).mean() > 0.5:
             raise rivals(measured, corrected)  # only its place suggested that it is the corrected one
         _compare_with_table(reading, found["correction_ratio"], volume)
     elif source := (dial or measured) if reading.given.ring else (measured or dial):
@@ -183,10 +182,12 @@ def _ratio(reading: Reading, volume: Floats, height: Floats) -> tuple[Floats, st
     return ratio, f"corrected by {by} (MS-2)"
 
 
+def _unlike_table(ratio: Floats, volume: Floats) -> np.ndarray:
+    return np.abs(ratio / ratio_by_volume(volume) - 1) > ONE_BAND
+
+
 def _compare_with_table(reading: Reading, ratio: Floats, volume: Floats) -> None:
-    differ = np.flatnonzero(np.abs(ratio / ratio_by_volume(volume) - 1) > ONE_BAND)
-    if len(differ):
-        lines = ", ".join(reading.layout.form.line(reading.rows[k]) for k in differ[:6])
+    if lines := listed(reading.lines(_unlike_table(ratio, volume)), 6):
         reading.warnings.append(
             f"The sheet's correction of stability, which was used, is far from MS-2's table in {lines}. "
             "To use the table, pass --correction volume."

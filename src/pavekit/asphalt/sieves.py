@@ -77,7 +77,7 @@ def named_size(name: str) -> float | None:
 
 def bare_number(cell: object) -> float | None:
     text = cell_text(cell)
-    return float(text.replace(",", ".")) or None if re.fullmatch(_NUMBER, text) else None
+    return float(text.replace(",", ".")) or None if re.fullmatch(rf"{_NUMBER}([eE][-+]\d\d)?", text) else None
 
 
 def sieve_sizes(names: Sequence[object], *, in_mm: bool = False) -> list[float]:

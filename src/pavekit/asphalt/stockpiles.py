@@ -291,7 +291,7 @@ def _band(axis: Axis, limits: list[Pile], sizes: Floats) -> dict[float, tuple[fl
             cell = axis.form.cells[row][column.position]
             texts = found.groups() if (found := RANGE.fullmatch(cell_text(cell))) else [cell]
             ends += [axis.form.parse(text, row, column.position) for text in texts]
-            if cell is not None and None in ends[-1:]:
+            if cell is not None and not all(end is not None and 0 <= end <= 100 for end in ends[-len(texts) :]):
                 raise InputError(
                     f"Cell {axis.form.address(row, column.position)}: {cell!r} is not a limit such as 90-100."
                 )

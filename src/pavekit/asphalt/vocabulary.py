@@ -5,7 +5,7 @@ import tomllib
 from functools import cache, lru_cache
 from pathlib import Path
 
-from pavekit.tables.names import words
+from pavekit.tables.vocabulary import phrase
 
 _VOCABULARY = tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
 LONGEST_LABEL = 200
@@ -16,13 +16,14 @@ def _pattern(term: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\S)(?:{'|'.join(_VOCABULARY['terms'][term])})(?!\S)")
 
 
+@lru_cache(maxsize=16384)
 def says(label: str, *terms: str) -> bool:
     """Whether a label has a word for any of the terms.
 
     >>> says("Kadar aspal (%)", "binder"), says("Vacíos", "binder", "voids")
     (True, True)
     """
-    text = " ".join(words(label[:LONGEST_LABEL]))
+    text = phrase(label[:LONGEST_LABEL])
     return any(_pattern(term).search(text) for term in terms)
 
 

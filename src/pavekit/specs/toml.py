@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -27,22 +28,30 @@ class Settings(BaseModel):
     def _in_any_case(cls, values: Any) -> Any:
         if not isinstance(values, Mapping):
             return values
-        names = {key.lower(): key for key in _keys(cls)}
-        found = respelled(values, lambda key: names.get(key.lower(), key))
-        for name, field in cls.model_fields.items():
+        keys = _keys(cls)
+        found = respelled(values, lambda key: keys.get(key.lower(), key))
+        for name, choices in _choices(cls).items():
             if isinstance(value := found.get(name), str):
-                kinds = [
-                    kind for kind in (field.annotation, *get_args(field.annotation)) if get_origin(kind) is Literal
-                ]
-                choices = {str(choice).lower(): choice for kind in kinds for choice in get_args(kind)}
                 found[name] = choices.get(value.lower(), value)
         return found
 
 
-def _keys(kind: type[BaseModel]) -> list[str]:
-    """Every spelling of a section's keys."""
+@cache
+def _keys(kind: type[BaseModel]) -> dict[str, str]:
+    """Every spelling of a section's keys, by its lower case."""
     aliases = [field.validation_alias or name for name, field in kind.model_fields.items()]
-    return [str(key) for alias in aliases for key in getattr(alias, "choices", [alias])]
+    return {str(key).lower(): str(key) for alias in aliases for key in getattr(alias, "choices", [alias])}
+
+
+@cache
+def _choices(kind: type[BaseModel]) -> dict[str, dict[str, Any]]:
+    """The words that each key may take, by their lower case."""
+    found: dict[str, dict[str, Any]] = {}
+    for name, field in kind.model_fields.items():
+        for option in (field.annotation, *get_args(field.annotation)):
+            if get_origin(option) is Literal:
+                found.setdefault(name, {}).update({str(choice).lower(): choice for choice in get_args(option)})
+    return found
 
 
 def _section_in(annotation: Any) -> type[BaseModel] | None:

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
 
-import chardet
-
 from pavekit.errors import InputError
 from pavekit.tables.limits import MAX_CELLS, refuse_oversize
 from pavekit.tables.numbers import is_number
@@ -23,6 +21,8 @@ _SAMPLE_LINES = 200
 
 
 def decode(content: bytes, source: str) -> str:
+    import chardet  # here, since a workbook does not need it
+
     found = chardet.detect(content, max_bytes=len(content) + 1, prefer_superset=True, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise InputError(f"{source} is neither a workbook (xlsx, xls, ods) nor a text table (csv, tsv).")

@@ -7,6 +7,7 @@ MAX_UNZIPPED_MB = 300
 MAX_ROWS = 500_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 5_000_000
+LARGEST_NUMBER = 1e100  # squares and sums of larger ones overflow
 MOST_PROBED_COLUMNS = 100  # of unknown name, whose values are compared with each other's to find their roles
 
 

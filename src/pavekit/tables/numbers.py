@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pavekit.errors import InputError
+from pavekit.tables.limits import LARGEST_NUMBER
 from pavekit.tables.units import known_unit
 
 _MISSING_MARKS = (
@@ -87,7 +88,7 @@ def spell(text: str) -> Spelling | None:
         grouped = not spaced and not exponent and _GROUPED[thousands].fullmatch(whole)
         valid = (fraction.isdigit() or not fraction) and (thousands not in whole or grouped)
         value = float(f"{sign}0{whole.replace(thousands, '')}.{fraction}{exponent}") if valid else math.inf
-        readings.append(value if math.isfinite(value) else None)
+        readings.append(value if abs(value) < LARGEST_NUMBER else None)
     return None if readings == [None, None] else Spelling(readings[0], readings[1], unit, footnote)
 
 

@@ -15,6 +15,7 @@ from pavekit.tables.cells import open_sheets
 from pavekit.tables.columns import TypedColumns
 from pavekit.tables.delimited import read_text
 from pavekit.tables.header import Heading
+from pavekit.tables.limits import LARGEST_NUMBER
 from pavekit.tables.names import cell_address, listed
 from pavekit.tables.sheet import NUMBER, Sheet, sheet_of, tidy_cells
 from pavekit.tables.table import Table
@@ -75,7 +76,7 @@ def as_table(source: TableSource, *, sheet: str | None = None) -> Table:
             raise InputError(f"The table has two columns called {name!r}.")
         heading = Heading(name, split_unit(name)[1])
         values = series.to_numpy()
-        if values.dtype.kind in "fiub" and not np.isinf(values).any():
+        if values.dtype.kind in "fiub" and not (np.abs(values) >= np.float64(LARGEST_NUMBER)).any():
             typed.add_numbers(heading, position, values.astype(np.float64))
         else:
             typed.add_cells(heading, position, tidy_cells(series.to_numpy(dtype=object)))

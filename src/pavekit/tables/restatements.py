@@ -66,6 +66,8 @@ def _by_name(column: Column, target: Column, x: Floats, y: Floats) -> str:
     said, core = phrase(column.stem), _core(column)
     if _COUNT.fullmatch(said):
         return "counts the replicates of {}"
+    if (column.unit or "").startswith("%") and f" {phrase(target.stem)} " in f" {phrase(column.unit or '')} ":
+        return "is a percentage of {}"
     if core and core != _core(target):
         return ""
     if pattern("spreads").search(said):

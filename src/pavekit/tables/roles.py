@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pavekit.errors import InputError
-from pavekit.tables.context import among_results, sense_beside
+from pavekit.tables.context import among_results, sense_beside, unsure_inputs
 from pavekit.tables.groups import Codes, codes_of, count, crossed
 from pavekit.tables.mixes import Evidence, by_given_column, by_label, by_recipe, find_label
 from pavekit.tables.names import listed
 from pavekit.tables.restatements import find_restatements
-from pavekit.tables.senses import MANY_LEVELS, sense_of, varying_within_mixes
+from pavekit.tables.senses import sense_of, varying_within_mixes
 from pavekit.tables.table import Column, Table
 from pavekit.tables.vocabulary import IDENTIFIERS, TESTS, Meaning
 
@@ -118,9 +118,7 @@ def assign_roles(
 
 def _doubts(evidence: Evidence, inputs: list[str], judged_results: list[str]) -> tuple[str, ...]:
     """What to check, of the columns whose names pavekit does not know."""
-    unsure = [
-        name for name in evidence.named("unknown") if name in inputs and count(evidence.codes[name]) > MANY_LEVELS
-    ]
+    unsure = unsure_inputs(evidence, inputs)
     sentences = {
         "Taken as known before testing: {}. Name any that is measured on the mix with --test-result.": unsure,
         "Taken as test results, by place and values: {}. Name any that is not with --known.": judged_results,

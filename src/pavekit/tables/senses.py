@@ -39,10 +39,12 @@ def sense_of(table: Table, column: Column, codes: Codes) -> Meaning:
         return "identifier" if sense == "unknown" and _is_serial(present.tolist()) else sense
     if sense in IDENTIFIERS and phrase(column.name) in _SYMBOLS and not _counts(present):
         sense = "unknown"
-    if sense == "test" and mentions(column.name, "loadings", "dimensions") and _are_settings(present, len(table)):
+    if sense == "test" and mentions(column.name, "loadings", "dimensions") and are_settings(present, len(table)):
         return "condition"
     if phrase(column.stem) == "absorption" and len(present) < len(table) / 8:
         return "recipe"  # shared by many mixes, so the aggregate's and not the specimen's
+    if sense == "unknown" and len(values) > 2 * MANY_LEVELS and values[0] in (0, 1) and (np.diff(values) == 1).all():
+        return "specimen"  # whatever unit its name seems to have
     if sense != "unknown" or column.unit or not len(present) or column.missing:
         return sense
     if len(present) > 1 and (values == 28).mean() >= 0.1 and np.isin(values, _AGES).mean() >= 0.8:
@@ -63,10 +65,11 @@ def _counts(present: NDArray[np.float64]) -> bool:
     return is_whole and (not len(present) or (present.min() <= 10 and present.max() < 3 * len(present) + 10))
 
 
-def _are_settings(present: NDArray[np.float64], rows: int) -> bool:
+def are_settings(present: NDArray[np.float64], rows: int) -> bool:
     """A few values far apart, each used many times. Rounded measurements lie close together."""
     levels = np.sort(np.abs(present))
-    return 1 < len(levels) <= min(_MOST_SETTINGS, rows / 4) and bool((levels[1:] >= 1.15 * levels[:-1]).all())
+    is_spread = (levels[1:] >= 1.15 * levels[:-1]).all() and (np.diff(levels) != 1).any()
+    return bool(is_spread and len(levels) <= min(_MOST_SETTINGS, rows / 4))
 
 
 def _is_serial(texts: list[str]) -> bool:

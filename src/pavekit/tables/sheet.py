@@ -1,6 +1,5 @@
 """A rectangle of cells, before anything is known of its layout."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pavekit.tables.limits import refuse_oversize
+from pavekit.tables.limits import LARGEST_NUMBER, refuse_oversize
 from pavekit.tables.numbers import is_missing, is_number, plain_numbers
 
 Cell = str | float | None
@@ -84,7 +83,7 @@ def _tidy(cell: object) -> Cell:
     if isinstance(cell, date | time | timedelta):
         return str(cell).removesuffix(" 00:00:00")
     if isinstance(cell, float | Real | np.bool_):
-        return float(cell) if math.isfinite(cell) else str(cell)
+        return float(cell) if abs(float(cell)) < LARGEST_NUMBER else str(cell)
     return _tidy(str(cell))
 
 

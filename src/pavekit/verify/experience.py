@@ -18,6 +18,7 @@ from pavekit.model import Model, fit, load
 from pavekit.model.fitting import MIN_MIXES
 from pavekit.model.forecast import Forecast
 from pavekit.tables import Table, TableSource, as_table
+from pavekit.tables.names import name_key
 from pavekit.tables.units import convert
 from pavekit.verify.belief import Floats, Prior
 
@@ -167,10 +168,10 @@ def _sieves(labels: list[str]) -> dict[str, float]:
 def _properties(table: Table) -> tuple[pd.DataFrame, dict[str, tuple[int, float]]]:
     """The results of past designs in pavekit's names and units, with each one's column and factor."""
     found: dict[str, tuple[int, float]] = {}
-    own = (OPTIMUM, *AT_OPTIMUM, *TERMS, *SCATTERS)
-    for k, column in sorted(enumerate(table.columns), key=lambda each: each[1].name not in own):
+    own = {name_key(name): name for name in (OPTIMUM, *AT_OPTIMUM, *TERMS, *SCATTERS)}
+    for k, column in sorted(enumerate(table.columns), key=lambda each: name_key(each[1].header) not in own):
         role = role_of(" ".join(word for word in column.label.split() if not says(word, "optimum")))
-        key = column.name if column.name in own else _ROLES.get(role or "")
+        key = own.get(name_key(column.header)) or _ROLES.get(role or "")
         if key is None and (says(column.label, "optimum") or role == "binder"):
             key = OPTIMUM
         unit = column.unit or unit_in([column.label])
