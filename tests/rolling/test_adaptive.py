@@ -76,10 +76,11 @@ def test_it_learns_the_jobs_noise(job, roll):
     assert precise.density_sd < 0.27 and noisy.density_sd > 0.4
 
 
-def test_errors_that_carry_over_widen_the_interval(job):
+@pytest.mark.parametrize("kind", ["long-lingering", "step"])
+def test_the_interval_holds_where_errors_carry_over_or_density_jumps(job, kind):
     misses = []
-    for seed in range(5):
-        truth, readings = FAMILIES["lingering"].draw(np.random.default_rng(seed))
+    for seed in range(4):
+        truth, readings = FAMILIES[kind].draw(np.random.default_rng(seed))
         last, density, sd = roll_job(Adviser(job()), readings).T
         misses += list(np.abs(density - truth[np.arange(len(truth)), last.astype(int)]) > 1.645 * sd)
     assert np.mean(misses) < 0.17

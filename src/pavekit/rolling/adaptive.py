@@ -6,12 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from pavekit.rolling.belief import NOISE, Belief, infer
+from pavekit.rolling.belief import Belief, infer
+from pavekit.rolling.layout import NOISE
 from pavekit.rolling.learning import JobBelief, Rate
-from pavekit.rolling.lookahead import Worth, chance_between, horizons
+from pavekit.rolling.lookahead import Worth, chances_below, horizons
 from pavekit.rolling.policy import Opinion
 from pavekit.rolling.readings import Pass
-from pavekit.rolling.terms import Floats, Terms
+from pavekit.rolling.terms import Terms
 from pavekit.rolling.track import Track
 
 FULL_PAY_PASSES = 17.0  # reaching full pay is worth this many passes: one is made while it adds 6% to the chance
@@ -29,7 +30,7 @@ class AdaptivePolicy:
         # Where passes are nearly free, full pay must still outweigh a small bonus.
         bonus = FULL_PAY_PASSES * max(terms.pass_cost, terms.sublane_value / 100)
         self._worth = Worth(terms, bonus if self._full_pay else 0.0)
-        self._job = JobBelief(terms.job.spread.reading_sd)
+        self._job = JobBelief.at_first(terms.job.spread.reading_sd)
         self._stale = Rate(0.03, 15.0)
         self._resolution = np.inf
         self._tracks: dict[str, Track] = {}
@@ -45,7 +46,7 @@ class AdaptivePolicy:
         if made.density is not None and fresh:
             track = track.read(made.density, made.sd)
         belief = infer(track, self._job.expected, self._horizons(passes))
-        self._tracks[sublane], self._latest = track._replace(wild=belief.likeliest), (sublane, belief)
+        self._tracks[sublane], self._latest = track._replace(wild=belief.accounts.likeliest), (sublane, belief)
         if not fresh:
             self._note = (
                 "invalid pass" if not made.valid else "no reading" if made.density is None else "reading repeats"
@@ -53,21 +54,21 @@ class AdaptivePolicy:
         elif track.repeats > LONGEST_REPEAT:
             self._note = "readings repeat: check the instrument"
         else:
-            self._note = "reading looks wild" if belief.weight @ belief.wild[:, -1] > 0.5 else None
+            self._note = "reading looks wild" if belief.wild[-1] > 0.5 else None
 
     def judge(self, sublane: str, passes: Sequence[Pass], calibration_sd: float) -> Opinion:
         assert self._latest
         track, belief, terms, expected = self._tracks[sublane], self._latest[1], self._terms, self._job.expected
         density, variance = belief.density()
-        accepted = chance_between(belief, terms.limits, calibration_sd)
-        full = float(chance_between(belief, (terms.full_pay_density, np.inf), calibration_sd)[0])
+        lower, upper, short = chances_below(belief, (*terms.limits, terms.full_pay_density), calibration_sd)
+        accepted, full = upper - lower, 1 - float(short[0])
         useless = min(expected.wild_rate + self._stale.value, 1.0)
         gains = self._worth.gain(belief, self._horizons(passes), calibration_sd, useless)
 
         trouble = self._trouble(track, density, float(accepted[0]), calibration_sd)
         savable = trouble is not None and accepted[1:].max() - accepted[0] > WORTH_SAVING
         roll_on = bool(gains[-1] > 0 or savable or not track.efforts)
-        if track.efforts and chance_between(belief, (self._worth.best_density, np.inf), 0.0)[0] > SURELY_DENSE:
+        if track.efforts and self._is_surely_dense(belief, density):
             # A curve may fall, but nobody should roll in the hope of breaking the mat.
             roll_on, gains = False, np.minimum(gains, -terms.pass_cost)
         if side := self._disputed(track, belief):
@@ -111,7 +112,7 @@ class AdaptivePolicy:
         self._job = self._job.taught(track, belief)
         self._tracks[sublane] = track._replace(learned=len(track.densities))
 
-    def _horizons(self, passes: Sequence[Pass]) -> Floats:
+    def _horizons(self, passes: Sequence[Pass]) -> tuple[float, ...]:
         return horizons(self._terms.job.rolling.max_passes - len(passes))
 
     def _is_stale(self, track: Track, made: Pass, *, first: bool) -> bool:
@@ -125,9 +126,13 @@ class AdaptivePolicy:
         self._stale = self._stale.counted(stale, 1)
         return bool(stale > 0.5)
 
+    def _is_surely_dense(self, belief: Belief, density: float) -> bool:
+        best = self._worth.best_density
+        return density > best and 1 - chances_below(belief, (best,), 0.0)[0, 0] > SURELY_DENSE
+
     def _disputed(self, track: Track, belief: Belief) -> int:
         """-1 or 1 where the belief dismisses both of the last two readings, and both fail on that side; else 0."""
-        if len(track.densities) < 2 or (belief.weight @ belief.wild[:, -2:]).min() < 0.5:
+        if len(track.densities) < 2 or belief.wild[-2:].min() < 0.5:
             return 0
         lower, upper = self._terms.limits
         return (min(track.densities[-2:]) > upper) - (max(track.densities[-2:]) < lower)

@@ -1,62 +1,40 @@
 """The belief about one sub-lane's curve, given its readings and what the job has taught so far.
 
-It is a mixture of Gaussians. Each is one account of the readings: whether the sub-lane is an ordinary or an odd
-one, whether the job's noise is on the low or the high side of its estimate, and which readings were wild.
+It is a mixture of Gaussians, each of which pairs a course with an account of the readings. An account says whether
+the sub-lane is an ordinary or an odd one, whether the job's noise is on the low or the high side of its estimate, and
+which readings were wild.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.rolling import curves
+from pavekit.rolling.layout import WILD_NOISE, Expectation, Layout, lay_out
 from pavekit.rolling.terms import Floats
-from pavekit.rolling.track import INVALID_EFFORT, Track
+from pavekit.rolling.track import Track
 
 KINDS = QUIET, NOISY, ODD = range(3)
-ODD_SCALE = 5.0  # of the variances between sub-lanes, for a cold load or a soft spot
-_ODD_CURVE = 1.5**2 + 0.7**2 * curves.BENDS  # and what it may do besides, however alike the others have been
-ACCOUNTS = 5  # kept for each kind
-ROLLER_SD = 0.4  # between sub-lanes, in what a change of roller adds
+_NOISE_SIDES = np.array([[-1.0], [1.0], [0.0]])  # for each kind, in SDs of the noise's log
+ACCOUNTS = 4  # kept for each kind
+APART = 6  # the likeliest pairings of an account with a course, which are not merged
 _NEGLIGIBLE = 2e-4
 
-# The job's variances: first those of `curves.departures`, then those of a reading.
-DEPARTURES = 8
-TURNS = DEPARTURES - 1
-NOISE, EARLY_NOISE, UNSTATED_NOISE, LINGERING_NOISE, WILD_NOISE = range(DEPARTURES, DEPARTURES + 5)
-LINGER = 0.75  # the correlation, from one pass to the next, of the part of the noise that lingers
-
 
 @dataclass(frozen=True)
-class Expectation:
-    """What the job leads us to expect of a sub-lane. Its state is a curve, then the gain from a change of roller."""
-
-    mean: Floats
-    covariance: Floats  # of the job's state
-    departures: Floats
-    between: Floats  # the covariance between sub-lanes
-    variances: Floats
-    noise_doubt: float  # the SD of the log of a reading's variance
-    wild_rate: float
-    odd_rate: float
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A sub-lane's readings, and any further points on its curve, in terms of the job's state."""
-
-    design: Floats  # point × state
-    between: Floats  # point × point
-    oddness: Floats  # what an odd sub-lane adds to that
-    noise_shapes: Floats  # NOISE, EARLY_NOISE and UNSTATED_NOISE × point
-    stated: Floats  # the variance that each reading came with
-    noise: Floats  # the variance of each reading's own error
-    lingering: Floats  # point × point, of unit size
+class Accounts:
+    weight: Floats
+    courses: Floats  # account × course: the chance of each, given the account
+    surprise: Floats  # course × reading
+    odd: NDArray[np.bool_]
+    wild: NDArray[np.bool_]  # account × reading
+    likeliest: NDArray[np.bool_]  # what `Track.wild` keeps for the next reading
 
 
 @dataclass(frozen=True)
 class Belief:
-    """Arrays have a row for each account; `mean` and `variance` a column for now and for each horizon."""
+    """Arrays have a row for each Gaussian; `mean` and `variance` a column for now and for each horizon."""
 
     weight: Floats
     mean: Floats
@@ -65,87 +43,97 @@ class Belief:
     next_variance: Floats
     with_next: Floats  # each column's covariance with the next reading
     job_doubt: Floats  # the SD of the job's own growth from now to each horizon
-    odd: NDArray[np.bool_]
-    wild: NDArray[np.bool_]  # account × reading
-    likeliest: NDArray[np.bool_]  # what `Track.wild` keeps for the next reading
+    accounts: Accounts
 
     def density(self, column: int = 0) -> tuple[float, float]:
-        """The mean and variance over all accounts."""
+        """The mean and variance over the whole mixture."""
         mean = float(self.weight @ self.mean[:, column])
         return mean, float(self.weight @ (self.variance[:, column] + (self.mean[:, column] - mean) ** 2))
 
+    @property
+    def wild(self) -> Floats:
+        """The chance that each reading was."""
+        return self.accounts.weight @ self.accounts.wild
 
-def lay_out(track: Track, expected: Expectation, ahead: Floats) -> Layout:
-    efforts = np.concatenate([track.efforts, track.effort + ahead])
-    on_curve = curves.at_passes(efforts)
-    design = np.zeros((len(efforts), len(expected.mean)))
-    design[:, :-1] = on_curve
-    between = on_curve @ expected.between @ on_curve.T
-    if track.roller_changes:
-        effects = track.roller_effects(efforts)
-        design[:, -1] = effects[:, 0]
-        between += ROLLER_SD**2 * effects @ effects.T
-    if track.invalid:
-        slope = on_curve @ curves.slopes(expected.mean[:-1])
-        doubt = INVALID_EFFORT * slope[:, None] * (efforts[:, None] > np.array(track.invalid))
-        between += doubt @ doubt.T
-    # Readings to come are taken to be like the last.
-    sds = np.array(track.stated_sds + (track.stated_sds[-1:] or (np.nan,)) * len(ahead))
-    bare = np.isnan(sds)
-    shapes = np.array([bare, bare * np.exp((1 - efforts) / 3), ~bare])
-    stated = np.where(bare, 0.0, sds**2)
-    noise = stated + expected.variances[NOISE:LINGERING_NOISE] @ shapes
-    oddness = (ODD_SCALE - 1) * between + on_curve @ _ODD_CURVE @ on_curve.T
-    return Layout(design, between, oddness, shapes, stated, noise, LINGER ** np.abs(efforts[:, None] - efforts))
+    @property
+    def odd(self) -> float:
+        return float(self.accounts.weight @ self.accounts.odd)
 
 
-def infer(track: Track, expected: Expectation, horizons: Floats) -> Belief:
+def infer(track: Track, expected: Expectation, horizons: tuple[float, ...]) -> Belief:
     """The belief now and `horizons` passes on, the first of which is 1."""
-    layout, n = lay_out(track, expected, np.concatenate([[0.0], horizons])), len(track.densities)
-    prior_mean = layout.design @ expected.mean
-    ordinary = layout.design @ expected.covariance @ layout.design.T + layout.between
-    prior = np.array([ordinary, ordinary, ordinary + layout.oddness])
-    spread = np.exp(expected.noise_doubt * np.array([-1.0, 1.0, 0.0]))
-    noise = layout.stated + spread[:, None] * (layout.noise - layout.stated)
+    layout, n = lay_out(track, expected, (0.0, *horizons, 1.0)), len(track.densities)  # the last is the next reading
+    prior, courses = _prior(layout, expected, n), expected.outlook.courses @ layout.design.T
+    wild, surprise = _split(track), np.array(track.densities) - courses[:, :n]
 
-    wild = _accounts(track)
-    readings = (
-        prior[:, None, :n, :n] + np.eye(n) * (noise[:, None, :n] + expected.variances[WILD_NOISE] * wild)[:, :, None, :]
-    )
-    lingering = expected.variances[LINGERING_NOISE] * layout.lingering
-    readings += lingering[:n, :n]
-    inverse = np.linalg.inv(readings)
-    surprise = np.array(track.densities) - prior_mean[:n]
-    pull = inverse @ surprise
-    odd = expected.odd_rate
+    readings = prior[:, None, :n, :n] + wild[:, :, None, :] * (expected.variances[WILD_NOISE] * np.eye(n))
+    inverse, odd = np.linalg.inv(readings), expected.odd_rate
     score = (
-        np.log([(1 - odd) / 2, (1 - odd) / 2, odd])[:, None]
+        np.log([[(1 - odd) / 2], [(1 - odd) / 2], [odd]])
         + wild.sum(axis=2) * np.log(expected.wild_rate / (1 - expected.wild_rate))
-        - 0.5 * (pull @ surprise + np.linalg.slogdet(readings)[1])
+        - 0.5 * np.linalg.slogdet(readings)[1]
+    )[:, :, None] - 0.5 * np.vecdot(surprise @ inverse, surprise)
+    joint = np.exp(score - score.max()) * expected.outlook.odds  # kind × account × course
+    weight = joint.sum(axis=2)
+    likeliest = wild[np.arange(len(KINDS))[:, None], (-weight).argsort(axis=1)[:, :ACCOUNTS]]
+    kind, _ = kept = (weight > _NEGLIGIBLE * weight.max()).nonzero()
+    weight = weight[kept]
+    accounts = Accounts(
+        weight / weight.sum(), joint[kept] / weight[:, None], surprise, kind == ODD, wild[kept], likeliest
     )
-    weight = np.exp(score - score.max())
-    kind, account = kept = np.nonzero(weight > _NEGLIGIBLE)
+
     cross = prior[kind, :n, n:]
     gain = inverse[kept] @ cross
-    cross_next = cross[:, :, 1] + lingering[:n, n + 1]  # with the next reading, whose error follows theirs
-    gain_next = (inverse[kept] @ cross_next[:, :, None])[:, :, 0]
-    unheard = prior[:, n + 1, n + 1] + noise[:, n + 1] + lingering[0, 0]
-    growth = layout.design[n:] - layout.design[n]
+    unexplained = prior[kind, n:, n:] - gain.mT @ cross
+    weight, mean, variance, with_next = _merged(accounts, courses[:, n:] + surprise @ gain, unexplained)
+    growth = layout.design[n:-1] - layout.design[n]
     return Belief(
-        weight=weight[kept] / weight[kept].sum(),
-        mean=prior_mean[n:] + surprise @ gain,
-        variance=np.maximum(prior.diagonal(axis1=1, axis2=2)[kind, n:] - (gain * cross).sum(axis=1), 1e-6),
-        next_mean=prior_mean[n + 1] + gain_next @ surprise,
-        next_variance=unheard[kind] - (gain_next * cross_next).sum(axis=1),
-        with_next=prior[kind, n + 1, n:] - (gain * cross_next[:, :, None]).sum(axis=1),
-        job_doubt=np.sqrt(np.maximum(((growth @ expected.covariance) * growth).sum(axis=1), 0)),
-        odd=kind == ODD,
-        wild=wild[kind, account],
-        likeliest=wild[np.arange(len(KINDS))[:, None], np.argsort(-score, axis=1)[:, :ACCOUNTS]],
+        weight=weight,
+        mean=mean[:, :-1],
+        variance=variance[:, :-1],
+        next_mean=mean[:, -1],
+        next_variance=variance[:, -1],
+        with_next=with_next[:, :-1],
+        job_doubt=np.sqrt(np.maximum(np.vecdot(growth @ expected.outlook.doubt, growth), 0)),
+        accounts=accounts,
     )
 
 
-def _accounts(track: Track) -> NDArray[np.bool_]:
+def _prior(layout: Layout, expected: Expectation, n: int) -> Floats:
+    """For each kind, the points' covariance about a course. The first `n` and the last are readings, with errors."""
+    both_read, each_read = _readings_among(len(layout.design), n)
+    ordinary = layout.design @ expected.outlook.covariance @ layout.design.T + layout.between
+    noise = layout.stated + np.exp(expected.noise_doubt * _NOISE_SIDES) * (layout.noise - layout.stated)
+    prior = ordinary + layout.lingering * both_read + noise[:, None] * each_read
+    prior[ODD] += layout.oddness
+    return prior
+
+
+@cache
+def _readings_among(points: int, n: int) -> tuple[Floats, Floats]:
+    read = np.zeros(points)
+    read[:n] = read[-1] = 1
+    return np.outer(read, read), np.diag(read)
+
+
+def _merged(accounts: Accounts, means: Floats, covariance: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The weight, mean, variance and covariance with the last point, of few enough Gaussians to plan on.
+
+    The likeliest pairings stay apart, and each account's other courses become one.
+    """
+    rest = accounts.weight[:, None] * accounts.courses
+    account, _ = best = np.divmod(rest.argpartition(-min(APART, rest.size), axis=None)[-APART:], rest.shape[1])
+    apart, rest[best] = rest[best], 1e-30
+    weight = rest.sum(axis=1)
+    shares = (rest / weight[:, None])[:, None]
+    centre = shares @ means
+    gaps = means - centre
+    covariance = np.concatenate([covariance[account], covariance + shares * gaps.mT @ gaps])
+    variance = np.maximum(covariance.diagonal(axis1=1, axis2=2), 1e-6)
+    return np.concatenate([apart, weight]), np.concatenate([means[best], centre[:, 0]]), variance, covariance[:, -1]
+
+
+def _split(track: Track) -> NDArray[np.bool_]:
     """The accounts kept so far, each split in two by a reading that they do not cover yet."""
     wild = np.zeros((len(KINDS), 1, 0), dtype=bool) if track.wild is None else track.wild
     _, accounts, covered = wild.shape

@@ -7,24 +7,33 @@ from scipy.special import ndtr
 from pavekit.rolling.belief import Belief
 from pavekit.rolling.terms import Floats, Terms
 
-_HORIZONS = np.array([1, 2, 3, 4, 6, 9, 13, 20, 35], dtype=float)
+_HORIZONS = (1, 2, 3, 4, 6, 9, 13, 20, 35)
 _STEP, _LOWEST, _POINTS = 0.02, 60.0, 2560  # the densities of a table
 _SDS = np.geomspace(0.02, 8.0, 64)
-_NEXT = np.linspace(-3.6, 3.6, 17)  # the next reading, in SDs from its mean
+_LOG_VARIANCES, _ROWS = 2 * np.log(_SDS), np.linspace(0, len(_SDS) - 1.001, len(_SDS))
+_NEXT = np.linspace(-3.6, 3.6, 13)  # the next reading, in SDs from its mean
 # What a pass reveals of the job's curve also serves later sub-lanes, and a roller that always stops early never
 # learns that density would have risen. So growth is planned on as this many SDs of the job's above its estimate.
 HOPE = 0.3
 
 
-def horizons(passes_left: int) -> Floats:
+def horizons(passes_left: int) -> tuple[float, ...]:
     """The numbers of further passes that are weighed; always starts with 1."""
-    return np.append(_HORIZONS[passes_left > _HORIZONS], max(passes_left, 1))
+    return (*(passes for passes in _HORIZONS if passes < passes_left), max(passes_left, 1))
 
 
-def chance_between(belief: Belief, limits: tuple[float, float], calibration_sd: float) -> Floats:
-    """The chance that the density lies within the limits, now and at each horizon."""
-    sd = np.sqrt(belief.variance + calibration_sd**2)
-    return belief.weight @ (ndtr((limits[1] - belief.mean) / sd) - ndtr((limits[0] - belief.mean) / sd))
+def chances_below(belief: Belief, densities: tuple[float, ...], calibration_sd: float) -> Floats:
+    """For each of these densities, the chance of being below it: now and at each horizon."""
+    gaps = np.array(densities)[:, None, None] - belief.mean
+    return np.minimum(belief.weight @ ndtr(gaps / np.sqrt(belief.variance + calibration_sd**2)), 1)
+
+
+def _column(mean: Floats) -> Floats:
+    return np.minimum(np.maximum(mean / _STEP - (_LOWEST / _STEP + 0.5), 0), _POINTS - 1.001)
+
+
+def _row(variance: ArrayLike) -> Floats:
+    return np.interp(np.log(variance), _LOG_VARIANCES, _ROWS)
 
 
 class Worth:
@@ -46,20 +55,24 @@ class Worth:
 
     def __call__(self, mean: Floats, variance: ArrayLike) -> Floats:
         """The worth in each layer, on a new first axis."""
-        x = ((mean - _LOWEST) / _STEP - 0.5).clip(0, _POINTS - 1.001)
-        y = (np.log(np.divide(variance, _SDS[0] ** 2)) / (2 * np.log(_SDS[1] / _SDS[0]))).clip(0, len(_SDS) - 1.001)
+        x, y = _column(mean), _row(variance)
         column, row = x.astype(np.intp), y.astype(np.intp)
         cell, x, y = row * _POINTS + column, x - column, y - row
         near, right, far = (self._table.take(cell + offset, axis=1) for offset in (0, 1, _POINTS))
         return near + x * (right - near) + y * (far - near)
 
-    def gain(self, belief: Belief, ahead: Floats, calibration_sd: float, useless_rate: float) -> Floats:
+    def _nearest(self, mean: Floats, variance: Floats) -> Floats:
+        """Quicker and rougher, for what is averaged over many readings."""
+        cell = (_row(variance) + 0.5).astype(np.intp) * _POINTS + (_column(mean) + 0.5).astype(np.intp)
+        return self._table.take(cell, axis=1)
+
+    def gain(self, belief: Belief, ahead: tuple[float, ...], calibration_sd: float, useless_rate: float) -> Floats:
         """What one more pass adds in each layer, net of its cost, if the roller then does what is best.
 
         That is the best fixed number of further passes, plus the value of choosing it after the next reading,
         which teaches nothing at `useless_rate`.
         """
-        variance, costs = belief.variance + calibration_sd**2, self._pass_cost * ahead
+        variance, costs = belief.variance + calibration_sd**2, self._pass_cost * np.array(ahead)
         mean = belief.mean + HOPE * belief.job_doubt
         blind = belief.weight @ self(mean, variance)
         fixed = (blind[:, 1:] - costs).max(axis=1) - blind[:, 0]
@@ -69,10 +82,11 @@ class Worth:
         surprise = reading[:, None] - belief.next_mean  # reading × account
         chance = belief.weight * np.exp(-0.5 * surprise**2 / scatter) / np.sqrt(scatter) + 1e-300
         response = belief.with_next[:, 1:] / scatter[:, None]
-        informed = self(
+        informed = self._nearest(
             mean[:, 1:] + surprise[:, :, None] * response,
             np.maximum(variance[:, 1:] - response * belief.with_next[:, 1:], 1e-6),
         )
-        plans = np.einsum("ra,lrah->lrh", chance / chance.sum(), informed - costs)
+        chance = chance[:, None] / chance.sum()
+        plans = (chance @ (informed - costs))[:, :, 0]  # layer × reading × horizon
         choice = plans.max(axis=2).sum(axis=1) - plans.sum(axis=1).max(axis=1)
         return fixed + (1 - useless_rate) * choice

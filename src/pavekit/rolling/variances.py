@@ -1,92 +1,117 @@
 """Learning how much a job's sub-lanes differ, and how its readings err."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from pavekit.rolling.belief import (
+from pavekit.rolling.belief import Accounts
+from pavekit.rolling.layout import (
     DEPARTURES,
-    LINGERING_NOISE,
+    FRESH,
+    LINGERING,
     NOISE,
     ODD_SCALE,
     UNSTATED_NOISE,
-    Belief,
+    WILD_NOISE,
     Expectation,
     Layout,
 )
 from pavekit.rolling.terms import Floats
 
-# First guesses, in density points, with the SD of the log of each one's variance. See `belief` for the order.
-FIRST_SDS = np.array([0.35, 0.8, 0.6, 0.22, 0.12, 0.06, 0.1, 1.0, np.nan, 0.15, 0.4, np.nan, 3.5])
-FIRST_DOUBTS = np.array([1.2, 0.8, 0.8, 0.8, 1.2, 1.5, 1.2, 0.7, 0.9, 1.8, 1.5, 0.45, 0.6])
+# First guesses, in density points, with the SD of the log of each one's variance. See `layout` for the order.
+FIRST_SDS = np.array([0.35, 0.8, 0.6, 0.22, 0.12, 0.06, 0.1, 1.0, np.nan, 0.15, 0.4, np.nan, np.nan, 3.5])
+FIRST_DOUBTS = np.array([1.2, 0.8, 0.8, 0.8, 1.2, 1.5, 1.2, 0.7, 0.9, 1.8, 1.5, 0.45, 0.45, 0.6])
+_FIRST_PRECISION = np.diag(FIRST_DOUBTS**-2.0)
 # Error that lingers looks much like a sub-lane's own level, so a search that starts from none never finds it. The
-# variances are learned twice, from a start where almost none of the noise lingers and one where most does.
-LINGERING_SHARES = np.array([0.01, 0.8])
-LINGERING_ODDS = np.array([0.75, 0.25])
+# variances are learned from several starts. Each has its odds, then shares of the job file's `reading_sd` squared:
+# the fresh noise, the short-lived and the long-lived.
+STARTS = np.array(
+    [
+        [0.62, 0.99, 0.005, 0.005],
+        [0.03, 0.12, 0.002, 0.002],  # a precise instrument, whose readings are as smooth as those that linger
+        [0.10, 0.15, 0.6, 0.25],
+        [0.10, 0.28, 0.02, 0.7],
+        [0.15, 0.04, 0.02, 0.94],
+    ]
+)
 MEMORY = 0.99  # kept from one sub-lane to the next, of what is known about the variances
+_ACCOUNTS = 4  # the likeliest, which are learned from
 
 
+@dataclass(frozen=True)
 class Variances:
-    """A normal belief about the logs of the variances, for each of `LINGERING_SHARES`, and the evidence for each."""
+    """For each of `STARTS`, a normal belief about the logs of the variances, and the evidence for it."""
 
-    def __init__(self, reading_sd: float) -> None:
-        sds = np.tile(FIRST_SDS, (len(LINGERING_SHARES), 1))
-        sds[:, NOISE], sds[:, LINGERING_NOISE] = reading_sd * np.sqrt([1 - LINGERING_SHARES, LINGERING_SHARES])
-        sds[:, UNSTATED_NOISE] *= np.sqrt(1 - LINGERING_SHARES)
-        self._first_logs = 2 * np.log(sds)
-        self._first_precision = np.diag(FIRST_DOUBTS**-2.0)
-        self._logs, self._precision = self._first_logs.copy(), np.array([self._first_precision] * len(sds))
-        self._evidence = np.zeros(len(sds))
+    first_logs: Floats
+    logs: Floats
+    precision: Floats
+    evidence: Floats
+
+    @staticmethod
+    def at_first(reading_sd: float) -> "Variances":
+        variances = np.tile(FIRST_SDS**2, (len(STARTS), 1))
+        variances[:, NOISE], variances[:, LINGERING] = reading_sd**2 * STARTS[:, 1], reading_sd**2 * STARTS[:, 2:]
+        variances[:, UNSTATED_NOISE] *= STARTS[:, 1]
+        logs = np.log(variances)
+        return Variances(logs, logs, np.array([_FIRST_PRECISION] * len(STARTS)), np.zeros(len(STARTS)))
 
     def pooled(self) -> Floats:
-        return self._trust() @ np.exp(self._logs)
+        return self._trust() @ np.exp(self.logs)
 
     def doubt(self, which: int) -> float:
         """The SD of one variance's log."""
-        return float(self._trust() @ self._precision[:, which, which] ** -0.5)
+        return float(self._trust() @ self.precision[:, which, which] ** -0.5)
 
-    def learn(self, expected: Expectation, layout: Layout, densities: Floats, belief: Belief, old: int) -> None:
+    def taught(self, expected: Expectation, layout: Layout, accounts: Accounts, old: int) -> "Variances":
         """One step of Fisher scoring on the readings past the first `old`, averaged over the likelier accounts."""
-        likely = np.argsort(-belief.weight)[:6]
-        weight, count = belief.weight[likely] / belief.weight[likely].sum(), len(densities)
-        on_curve, odd = layout.design[:, :-1], belief.odd[likely, None, None]
+        likely = np.argsort(-accounts.weight)[:_ACCOUNTS]
+        weight, count = accounts.weight[likely] / accounts.weight[likely].sum(), len(layout.design)
+        on_curve, odd = layout.design[:, :-1], accounts.odd[likely, None, None]
         parts = np.empty((len(likely), len(FIRST_SDS), count, count))  # account × variance × reading × reading
         parts[:, :DEPARTURES] = np.where(odd, ODD_SCALE, 1.0)[:, None] * (on_curve @ expected.departures @ on_curve.T)
-        parts[:, NOISE:LINGERING_NOISE] = layout.noise_shapes[:, None, :] * np.eye(count)
-        parts[:, LINGERING_NOISE] = layout.lingering
-        parts[:, -1] = belief.wild[likely][:, None, :] * np.eye(count)
+        parts[:, FRESH] = layout.fresh_shapes[:, None, :] * np.eye(count)
+        parts[:, LINGERING] = layout.lingering_shapes
+        parts[:, WILD_NOISE] = accounts.wild[likely][:, None, :] * np.eye(count)
         # The part of the readings' covariance that no learned variance scales.
-        rest = layout.design @ expected.covariance @ layout.design.T + np.diag(layout.stated)
+        rest = layout.design @ expected.outlook.covariance @ layout.design.T + np.diag(layout.stated)
         rest = rest + layout.between + odd * layout.oddness
         rest -= np.einsum("v,avij->aij", expected.variances[:DEPARTURES], parts[:, :DEPARTURES])
-        parts = parts * np.exp(self._logs)[:, None, :, None, None]
-        surprise, covariance = densities - layout.design @ expected.mean, rest + parts.sum(axis=2)
+        parts = parts * np.exp(self.logs)[:, None, :, None, None]
+        covariance = rest + parts.sum(axis=2)
+        squares = accounts.surprise.T * accounts.courses[likely, None] @ accounts.surprise
 
-        likelihood, slope, information = _fisher_score(weight, parts, covariance, surprise, count)
+        likelihood, slope, information = _fisher_score(weight, parts, covariance, squares, count)
         if old:
-            before = _fisher_score(weight, parts, covariance, surprise, old)
+            before = _fisher_score(weight, parts, covariance, squares, old)
             likelihood, slope, information = likelihood - before[0], slope - before[1], information - before[2]
-        fade = (1 - MEMORY) * (count - old) / count
-        self._precision = (1 - fade) * self._precision + fade * self._first_precision + information
-        slope -= fade * (self._logs - self._first_logs) @ self._first_precision
-        step = np.linalg.solve(self._precision, slope[:, :, None])[:, :, 0]
-        self._evidence = (1 - fade) * self._evidence + likelihood - likelihood.max()
+        fade, first = (1 - MEMORY) * (count - old) / count, self.first_logs
+        precision = (1 - fade) * self.precision + fade * _FIRST_PRECISION + information
+        slope -= fade * (self.logs - first) @ _FIRST_PRECISION
+        step = np.linalg.solve(precision, slope[:, :, None])[:, :, 0]
         # The step is exact for a variance itself rather than for its log.
-        self._logs = np.clip(self._logs + np.log1p(step.clip(-0.6, 3.0)), self._first_logs - 5, self._first_logs + 5)
+        logs = np.clip(self.logs + np.log1p(step.clip(-0.6, 3.0)), first - 5, first + 5)
+        return Variances(first, logs, precision, (1 - fade) * self.evidence + likelihood - likelihood.max())
 
     def _trust(self) -> Floats:
-        odds = LINGERING_ODDS * np.exp(self._evidence - self._evidence.max())
+        odds = STARTS[:, 0] * np.exp(self.evidence - self.evidence.max())
         return odds / odds.sum()
 
 
 def _fisher_score(
-    weight: Floats, parts: Floats, covariance: Floats, surprise: Floats, count: int
+    weight: Floats, parts: Floats, covariance: Floats, squares: Floats, count: int
 ) -> tuple[Floats, Floats, Floats]:
-    """For each start: the first `count` readings' log likelihood, and its slope and curvature in the log variances."""
+    """For each start: the first `count` readings' log likelihood, and its slope and curvature in the log variances.
+
+    `squares` is each account's mean outer product of the readings' surprises.
+    """
     parts, covariance = parts[..., :count, :count], covariance[..., :count, :count]
     inverse = np.linalg.inv(covariance)
-    pull = inverse @ surprise[:count]
-    likelihood = -(pull @ surprise[:count] + np.linalg.slogdet(covariance)[1]) @ weight
-    slope = np.einsum("haij,havij->hv", weight[:, None, None] * (pull[..., None] * pull[..., None, :] - inverse), parts)
+    pull = inverse @ squares[..., :count, :count]
+    likelihood = -(pull.trace(axis1=2, axis2=3) + np.linalg.slogdet(covariance)[1]) @ weight
+    slope = np.einsum("saij,savij->sv", weight[:, None, None] * (pull @ inverse - inverse), parts)
     shares = inverse[:, :1] @ parts[:, 0]  # the likeliest account stands for all in the curvature
-    information = np.einsum("huij,hvji->huv", shares, shares)
-    information[:, -1, -1] = np.einsum("a,haii,haii->h", weight, inverse**2, parts[:, :, -1] ** 2)
+    information = shares.reshape(*slope.shape, -1) @ shares.mT.reshape(*slope.shape, -1).mT
+    information[:, WILD_NOISE, WILD_NOISE] = np.einsum(
+        "a,saii,saii->s", weight, inverse**2, parts[:, :, WILD_NOISE] ** 2
+    )
     return likelihood / 2, slope / 2, information / 2
