@@ -230,6 +230,10 @@ def test_a_blend_from_pasted_cells(user):
     user.sees("PASS: Coarse")
     assert b"Crusher dust" in user.download("Download report")
     assert workbook_rows(user.download("Gradation"))[1] == (19, 100)
+    opened(user, "blend").settings.path.write_text("damaged", encoding="utf-8")
+    user.fill("Cell B2", "55")
+    user.sees("settings.toml is not valid TOML")
+    expect(user.page.get_by_label("Cell B2", exact=True)).to_have_value("100")
 
 
 def test_verify_from_a_history_to_a_confirmed_design(user, tmp_path):

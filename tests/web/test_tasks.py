@@ -33,6 +33,7 @@ def model(table):
 
 def test_a_kept_result_gives_the_command_lines_report(model):
     direct = fit_report(load(model.file(predict.MODEL)), options=["--unit=bulk_density=g/cm3"])
+    predict.evidence(model, progress=silent).save(model, "evidence")
     kept = Result.load(model, "evidence").report()
     assert to_html(kept).partition("<script>")[0] == to_html(direct).partition("<script>")[0]
     assert len(predict.weigh_tests(model, progress=silent).blocks) > len(kept.blocks)

@@ -1,6 +1,7 @@
 """Starting the app."""
 
 import secrets
+import sys
 import threading
 import webbrowser
 from contextlib import suppress
@@ -25,6 +26,7 @@ _SEND_ON_LEAVING = '<script>addEventListener("beforeunload", () => document.acti
 
 def serve(folder: Path, *, port: int | None = None, site: str | None = None, open_browser: bool = True) -> None:
     """Serve until interrupted. With `site`, that address is served too, and every browser needs a token."""
+    sys.warnoptions.append("ignore:resource_tracker")  # it tidies up after a stopped worker, and need not say so
     address = site_address(site) if site else None
     addresses = list(dict.fromkeys([LOOPBACK, address or LOOPBACK]))
     sockets = listen(addresses, port)

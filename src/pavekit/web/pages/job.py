@@ -104,6 +104,7 @@ def _job(desk: Desk, work: Work) -> None:
             form.number("Aggregate's dielectric", ("mix", "aggregate_dielectric"), "Or give cores, under Radar")
             form.number("Aggregate Gse", ("mix", "gse"), "From Gmm and binder")
             form.number("Sender to receiver (m)", ("radar", "antenna_offset_m"), "From the plate shot")
+            form.number("Spray water (mS/cm)", ("radar", "water_ms_per_cm"), "From wet patches")
             form.number("Lane width (m)", ("lane", "width_m"), "3.6")
             form.number("Sub-lanes across it", ("lane", "sublanes"), "3")
             form.choice("Rolling starts on", ("lane", "first_sublane"), ("L", "M", "R"), "Not known")

@@ -25,7 +25,7 @@ _TASKS = {
         predict.weigh_tests,
         "Would other tests help?",
         "How the model did on mixes that it had not seen.",
-        ("fact_check", "The report is written when you ask whether other tests would help."),
+        ("fact_check", "No report yet."),
     ),
     "formula": (
         predict.find_formula,
@@ -74,6 +74,8 @@ def _task_tab(desk: Desk, work: Work, tab: str) -> None:
             start = button(label, lambda: view.start(task), main=tab != "evidence")
         view = ResultView(desk, work, tab, waiting)
         view.run.disables(start)
+    if tab == "evidence" and view.result is None:
+        view.start(predict.evidence)
 
 
 def _sheet_tab(desk: Desk, work: Work, model: Model) -> None:

@@ -48,6 +48,7 @@ def _own_table(desk: Desk, work: Work, form: Form, paper: Paper) -> None:
         form.listed("Table", "table", lambda: [table.name for table in desk.folder.works("predict")])
         if paper.solvers:
             form.choice("Solver", "solver", paper.solvers[1:], f"{paper.solvers[0]} (default)")
+        text("Where its columns are not the paper's, set “What to predict” on the table's own page.", "muted small")
         with box("actions"):
-            button("Choose its columns", open_table, icon="checklist")
+            button("Open the table", open_table, icon="checklist")
             download_button("Blank workbook", work, lambda: desk.workers.call(study.blank_workbook, work))

@@ -160,9 +160,8 @@ def _preview(path: Path, sheet: str | None) -> list[Plain]:
 
 def fit_table(work: Work, choices: Choices, *, progress: Progress) -> Work:
     """Each fit is a new model, so nothing that was made from an earlier one goes out of date."""
-    model = fit_prepared(choices.prepared(work), find_method(choices.method), part(progress, 0, 0.9))
-    progress("Drawing the figures", 0.9)
-    kept = _keep_model(work.folder, model, f"{', '.join(model.targets)} from {work.name}", choices.options)
+    model = fit_prepared(choices.prepared(work), find_method(choices.method), progress)
+    kept = _keep_model(work.folder, model, f"{', '.join(model.targets)} from {work.name}")
     kept.settings.update({"table": work.name, "choices": choices.model_dump(exclude_defaults=True)})
     return kept
 
@@ -176,16 +175,14 @@ def rehearse() -> Model:
 
 def import_model(folder: WorkFolder, staged: Path) -> Work:
     try:
-        return _keep_model(folder, load(staged), staged.stem, ())
+        return _keep_model(folder, load(staged), staged.stem)
     finally:
         discard(staged)
 
 
-def _keep_model(folder: WorkFolder, model: Model, name: str, options: Sequence[str]) -> Work:
-    evidence = Result.of(fit_report(model, options=options))
+def _keep_model(folder: WorkFolder, model: Model, name: str) -> Work:
     with folder.creating("models", name.replace("/", " ")) as work:
         model.save(work.path / MODEL)
-        evidence.save(work, "evidence")
     return work
 
 
@@ -194,9 +191,19 @@ def _choices_behind(work: Work) -> Choices | None:
     return check_settings(values, Choices, source="The model's settings") if values else None
 
 
+def evidence(work: Work, *, progress: Progress) -> Result:
+    progress("Drawing the figures", 0)
+    return Result.of(fit_report(load(work.file(MODEL)), options=_options_behind(work)))
+
+
 def weigh_tests(work: Work, *, progress: Progress) -> Result:
-    model, choices = load(work.file(MODEL)), _choices_behind(work)
-    return Result.of(fit_report(model, gains_from_tests(model, progress), options=choices.options if choices else ()))
+    model = load(work.file(MODEL))
+    return Result.of(fit_report(model, gains_from_tests(model, progress), options=_options_behind(work)))
+
+
+def _options_behind(work: Work) -> list[str]:
+    choices = _choices_behind(work)
+    return choices.options if choices else []
 
 
 def compare(work: Work, *, progress: Progress) -> Result:

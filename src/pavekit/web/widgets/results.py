@@ -16,7 +16,8 @@ from pavekit.web.transfers import download_url
 from pavekit.web.widgets.frame import box, button, empty, file_button, text, told
 from pavekit.web.widgets.report import ReportView, verdict
 
-_WATCH_SECONDS = 0.15
+_WATCH_SECONDS = 0.1
+_BAR_STEPS = 20  # each move redraws the page, on the cores that the task needs; so would a gliding bar
 
 
 class Following:
@@ -86,7 +87,8 @@ class RunView:
         with box("running").props("role=status") as self._running:
             with box():
                 self._step = text("")
-                self._bar = ui.linear_progress(show_value=False, size="8px").props("rounded aria-label=Progress")
+                self._bar = ui.linear_progress(show_value=False, size="8px")
+                self._bar.props("rounded instant-feedback aria-label=Progress")
             button("Cancel", lambda: desk.runs.cancel(work, name))
         self._refusal = ReportView()
         run = desk.runs.latest(work, name)
@@ -110,7 +112,7 @@ class RunView:
         self._refusal.refuse(run.error if run else None, "This could not be done.")
         if run and busy:
             self._step.text = f"{run.step} · {monotonic() - run.began:.0f} s"
-            self._bar.value, self._bar.props["indeterminate"] = run.done, run.done == 0
+            self._bar.value = round(run.done * _BAR_STEPS) / _BAR_STEPS
         elif run and run is not self._finished:
             self._finished = run
             if run.task.cancelled():
