@@ -181,6 +181,11 @@ def test_none_alone_is_a_category():
     assert np.isnan(table.numbers("dose")).all()
 
 
+def test_nil_without_numbers_is_a_category():
+    table = as_table(pd.DataFrame({"modifier": ["Nil"] * 9 + ["SBS"], "dose": "Nil"}))
+    assert (table.column("modifier").kind, table.texts("dose")[0], table.numbers("dose")[0]) == ("category", "Nil", 0)
+
+
 @pytest.mark.parametrize(
     ("cell", "value"),
     [("1.2x10^5", 1.2e5), ("2 × 10⁻⁶", 2e-6), ("31.2 (1.4)", 31.2), ("Nil", 0), ("٣١٫٥", 31.5), ("-999", np.nan)],

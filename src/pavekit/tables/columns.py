@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pavekit.tables.header import Heading
-from pavekit.tables.numbers import is_missing
+from pavekit.tables.numbers import is_missing, is_number
 from pavekit.tables.table import Column, Kind
 from pavekit.tables.values import Convention, Numbers, read_categories, read_numbers
 from pavekit.tables.vocabulary import IDENTIFIERS, TESTS, meaning, mentions
@@ -95,11 +95,11 @@ def _in_thousands(heading: Heading) -> bool | None:
 
 def _is_words(heading: Heading, cells: NDArray[np.object_], read: Numbers) -> bool:
     """Whether a column with some text in it is of categories, rather than of numbers with slips among them."""
-    numbers = int(np.isfinite(read.values).sum()) + len(read.faults) - read.words
-    if not numbers:
-        return not all(map(is_missing, cells))  # "none" is missing among numbers, and a category without them
+    if not any(map(is_number, cells)):
+        return not all(map(is_missing, cells))  # "none" and "nil" are categories, except among numbers
     if not read.words:
         return False
+    numbers = int(np.isfinite(read.values).sum()) + len(read.faults) - read.words
     share = numbers / (numbers + read.words)
     sense = meaning(heading.name, heading.unit)
     if sense in (*IDENTIFIERS, "note") or (mentions(heading.name, "categories") and not heading.unit):
