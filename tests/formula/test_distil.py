@@ -12,6 +12,7 @@ import pavekit
 from pavekit.concrete.recycled import DOMAIN, recycled_modulus_gpa
 from pavekit.formula import distil
 from pavekit.formula import expression as ex
+from pavekit.formula.factors import factors_of
 from pavekit.formula.residuals import check_residuals
 from pavekit.formula.samples import plausible_mixes
 from pavekit.model.fitting import prepare
@@ -103,6 +104,30 @@ def test_the_error_on_a_new_study_is_stated(quick, awkward_table):
     model = pavekit.fit(table, STRENGTH, ["w/c"], mix="mix", study="study", method="linear")
     verdict = formula_report(distil(model, max_terms=2), brief=True).blocks[1]
     assert f"new study the model's RMSE is {model.validation[STRENGTH].study_rmse:.3g}" in verdict.detail
+
+
+def test_the_interval_grows_where_high_results_scatter_more(quick):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.uniform(1, 20, 300)})
+    table["y"] = table.x * rng.lognormal(0, 0.15, 300)
+    formula = distil(pavekit.fit(table, "y", ["x"], method="linear"), max_terms=2).formulas["y"]
+    said = formula.predict(table)
+    covered = table.y.between(said.y_low, said.y_high).groupby(table.x > 14).mean()
+    assert formula.interval.growth > 0 and covered.between(0.83, 0.96).all()
+
+
+def test_only_like_quantities_are_added():
+    table = pd.DataFrame(
+        np.random.default_rng(0).uniform(100, 200, (20, 5)), columns=["cement", "sand", "speed", "time", "y"]
+    )
+    sample = prepare(table, "y", list(table)[:-1]).sample
+    assert {tuple(ex.columns_of(each)) for each in factors_of(sample.inputs, sample.X)} == {
+        (0,),
+        (1,),
+        (2,),
+        (3,),
+        (0, 1),
+    }
 
 
 def test_a_constant_model_gives_a_constant(quick, awkward_table):

@@ -1,12 +1,15 @@
 import math
 import shutil
 import subprocess
+from dataclasses import replace
+from itertools import cycle
 
 import openpyxl
 import pandas as pd
 import pytest
 from pytest import approx
 
+from pavekit.formula.interval import Interval
 from pavekit.report.formula_workbook import FIRST_INPUT_ROW, INSIDE, RESULT_ROW, write_workbook
 
 NAMES = ["w/c", "lambda", "2nd heat (°C)", "Supplier", "log"]
@@ -18,6 +21,14 @@ MIXES = {
     "new category": [0.5, 20, 3, "A*", 1],
     "text for a number": ["wet", 20, 3, "Acme", 1],
 }
+
+
+@pytest.fixture(scope="module")
+def awkward(awkward):
+    """With every shape of interval."""
+    offer, shapes = awkward.offers["Strength (MPa)"], cycle([Interval(0.2, 9.5, 0.5), Interval(0.05, 4, 1)])
+    options = [each if each is offer.formula else replace(each, interval=next(shapes)) for each in offer.options]
+    return replace(awkward, offers=awkward.offers | {"Strength (MPa)": replace(offer, options=tuple(options))})
 
 
 @pytest.fixture(scope="module")

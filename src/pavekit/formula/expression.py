@@ -1,6 +1,8 @@
 """A closed form as a tree: its value, its coefficients, and its slope in each of them."""
 
+import operator
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -89,7 +91,7 @@ def with_coefficients(node: Node, values: Iterable[float]) -> Node:
 def evaluate(node: Node, X: Floats) -> Floats:
     """On a model's matrix with no blanks. Where the formula is undefined, the result is not finite."""
     with np.errstate(all="ignore"):
-        return _trace(node, X).value + np.zeros(len(X))
+        return _value(node, X) + np.zeros(len(X))
 
 
 def slopes(node: Node, X: Floats) -> tuple[Floats, Floats]:
@@ -115,17 +117,29 @@ class _Trace(NamedTuple):
     fitted: bool
 
 
+def _value(node: Node, X: Floats) -> Floats:
+    """Unlike `_trace` it keeps no part's value, so that its arrays stay in the processor's cache."""
+    return _combined(node, X, (_value(part, X) for part in node.parts))
+
+
 def _trace(node: Node, X: Floats) -> _Trace:
-    if not node.parts:
-        if node.column < 0:
-            return _Trace(np.float64(node.value), [], node.op == "number")  # type: ignore[arg-type]
-        values = X[:, node.column]
-        return _Trace(values if node.op == "input" else (values == node.value) * 1.0, [], False)
     parts = [_trace(part, X) for part in node.parts]
-    value = _FUNCTIONS[node.op](parts[0].value) if node.op in _FUNCTIONS else parts[0].value
-    for part in parts[1:]:
-        value = value + part.value if node.op == "sum" else value * part.value
-    return _Trace(value, parts, any(part.fitted for part in parts))
+    value = _combined(node, X, (part.value for part in parts))
+    return _Trace(value, parts, node.op == "number" or any(part.fitted for part in parts))
+
+
+def _combined(node: Node, X: Floats, parts: Iterator[Floats]) -> Floats:
+    match node.op:
+        case "input":
+            return X[:, node.column]
+        case "number" | "one":
+            return np.float64(node.value)  # type: ignore[return-value]
+        case "is":
+            return (X[:, node.column] == node.value) * 1.0
+        case "sum" | "product":
+            return reduce(operator.add if node.op == "sum" else operator.mul, parts)
+        case _:
+            return _FUNCTIONS[node.op](next(parts))
 
 
 def _local_slope(op: Operation, trace: _Trace, k: int) -> Floats:

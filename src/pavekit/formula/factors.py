@@ -7,11 +7,13 @@ import numpy as np
 
 from pavekit.formula.expression import Floats, Node, add, apply, number, times, variable
 from pavekit.model.inputs import Input
-from pavekit.model.ratios import Ratios, is_age
+from pavekit.model.ratios import Ratios, ingredient, is_age
+from pavekit.tables.names import words
 from pavekit.tables.units import quantity
 
 _COMMONEST_CATEGORIES = 20
 _MOST_PAIRS = 60
+_KINDS = {"#", "passing", "retained", "sieve", "density", "gravity", "absorption", "abrasion", "size", "c", "b"}
 
 
 def factors_of(inputs: Sequence[Input], X: Floats) -> list[Node]:
@@ -68,12 +70,20 @@ def _of_amount(x: Node, each: Input, values: Floats) -> Iterator[Node]:
 def _of_pairs(amounts: list[int], inputs: Sequence[Input], X: Floats) -> Iterator[Node]:
     """Sums and differences of like quantities, such as what one sieve retains. Neighbouring columns come first."""
     spread = X.std(axis=0)
-    pairs = [(j, k) for j, k in combinations(amounts, 2) if inputs[j].unit == inputs[k].unit]
+    pairs = [(j, k) for j, k in combinations(amounts, 2) if _of_one_unit(inputs[j], inputs[k])]
     alike = [(j, k) for j, k in pairs if 1 / 3 < spread[j] / spread[k] < 3]
     for j, k in sorted(alike, key=lambda pair: pair[1] - pair[0])[:_MOST_PAIRS]:
         larger, smaller = (j, k) if X[:, j].mean() > X[:, k].mean() else (k, j)
         yield add(variable(larger), apply("negative", variable(smaller)))
         yield from _of_sum([j, k], inputs)
+
+
+def _of_one_unit(first: Input, second: Input) -> bool:
+    """Where no unit is stated, the names must show it: two ingredients, two sieves, or two densities."""
+    if first.unit or second.unit:
+        return first.unit == second.unit
+    names = [{"#" if word[0].isdigit() else word for word in words(each.name)} for each in (first, second)]
+    return bool((ingredient(first) and ingredient(second)) or _KINDS & names[0] & names[1])
 
 
 def _of_binder(inputs: Sequence[Input]) -> Iterator[Node]:

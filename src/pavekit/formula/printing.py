@@ -142,9 +142,13 @@ class Constants:
 
 @dataclass(frozen=True)
 class Written:
-    text: str
+    equation: str
     latex: str
     constants: tuple[Constants, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.equation, *map(str, self.constants)])
 
 
 def for_reading(node: Node, inputs: Sequence[Input], target: str) -> Written:
@@ -161,7 +165,6 @@ def for_reading(node: Node, inputs: Sequence[Input], target: str) -> Written:
     plain = _Style(names, {"exp": "exp({})", "log": "ln({})", "sqrt": "sqrt({})"}, times="·", minus="−")
     plain = replace(plain, power=lambda base, n: base + str(n).translate(_SUPERSCRIPTS))
     text = [f"{left} = " + f"\n{' ' * (len(left) + 1)}".join(plain.summands(right)) for left, right in sides]
-    text += map(str, tables)
 
     calls = {"exp": r"\exp\left({}\right)", "log": r"\ln\left({}\right)", "sqrt": r"\sqrt{{{}}}"}
     tex = _Style([_tex(name) for name in names], calls, times=r" \cdot ", brackets=r"\left({}\right)")

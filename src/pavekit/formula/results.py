@@ -8,14 +8,14 @@ import pandas as pd
 
 from pavekit.formula.envelope import Envelope
 from pavekit.formula.expression import Floats, Node, columns_of, count_numbers, evaluate
+from pavekit.formula.interval import Interval
 from pavekit.formula.printing import Written, as_python, for_reading, identifiers
 from pavekit.formula.residuals import Residuals
 from pavekit.formula.samples import filled
+from pavekit.formula.tuning import round_to
 from pavekit.model.inputs import UNSEEN, Input, encode
 from pavekit.model.model import Origin, Target
 from pavekit.tables import TableSource, as_table
-
-LEVEL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,8 @@ class Formula:
     coverage: float
     unseen: Floats
     """The prediction for each of `target.held_out.rows`."""
-    half_width: float
-    """Of the 90% interval for one new test."""
+    interval: Interval
+    """It holds 90% of single new tests."""
     agreement_rmse: float
     """Against the model and not against tests, on fresh samples."""
     agreement_r2: float
@@ -46,6 +46,11 @@ class Formula:
     def terms(self) -> int:
         """How many numbers it is written with."""
         return count_numbers(self.tree)
+
+    @property
+    def half_width(self) -> float:
+        """Of the interval, at the mean of the tested results."""
+        return round_to(float(self.interval.half_width(self.target.held_out.measured.mean())), 3)
 
     @property
     def used(self) -> dict[str, Input]:
@@ -91,10 +96,11 @@ class Formula:
                 inside &= np.where(np.isnan(values), each.ever_blank or k not in used, known)
         X = filled(X, self.inputs)
         value, name = evaluate(self.tree, X), self.target.name
+        half_width = self.interval.half_width(value)
         columns = {
             name: value,
-            f"{name}_low": np.maximum(value - self.half_width, self.target.floor),
-            f"{name}_high": value + self.half_width,
+            f"{name}_low": np.maximum(value - half_width, self.target.floor),
+            f"{name}_high": value + half_width,
             "in_domain": inside & self.envelope.holds(X) & (value >= self.target.floor),
         }
         return pd.DataFrame(columns, index=rows.index if isinstance(rows, pd.DataFrame) else table.frame.index)
@@ -128,6 +134,8 @@ class Distillation:
     """By target."""
     origin: Origin
     seed: int
+    slips: tuple[str, ...]
+    """The model's: a sentence for each number in its data that looks mistyped."""
 
     def __repr__(self) -> str:
         return "\n".join(map(repr, self.formulas.values()))

@@ -14,7 +14,7 @@ from pavekit.model.sample import Sample
 
 Flags = NDArray[np.bool_]
 PAPER_SAMPLES = 46_656
-_SAMPLES = 4_000
+_SAMPLES = 3_000
 _MAX_ANCHORS = 1_500
 _NEIGHBOURS = 3
 _TIED_R2 = 0.8
@@ -61,7 +61,7 @@ def plausible_lesson(teacher: Teacher, rng: np.random.Generator) -> Lesson:
 
 def fresh_lesson(teacher: Teacher, rng: np.random.Generator) -> Lesson:
     """For measuring how well a formula agrees with its model."""
-    return teacher.lesson(plausible_mixes(teacher.sample, teacher.conditions, _SAMPLES // 2, rng))
+    return teacher.lesson(plausible_mixes(teacher.sample, teacher.conditions, _SAMPLES, rng))
 
 
 def plausible_mixes(sample: Sample, conditions: Sequence[str], count: int, rng: np.random.Generator) -> Floats:

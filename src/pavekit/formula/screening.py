@@ -1,11 +1,12 @@
 """Terms as columns of numbers, and the few among tens of thousands that are worth a closer look."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.formula.expression import Floats, Node, count_numbers, evaluate
+from pavekit.formula.expression import Floats, Node, count_numbers, evaluate, length
 
 Term = tuple[Node, ...]
 """Factors, in sorted order."""
@@ -17,21 +18,30 @@ _MOST_FACTORS_AT_ONCE = 260
 _SHORTLIST = 220
 
 
+class _Entry(NamedTuple):
+    values: Singles
+    size: float
+    numbers: int
+    symbols: int
+
+
 class Bank:
     """Each factor's values on a lesson's rows, scaled to at most 1."""
 
     def __init__(self, factors: Sequence[Node], X: Floats) -> None:
         self.factors, self._X = list(factors), X
-        self._known: dict[Node, tuple[Singles, float, int]] = {}
+        self._known: dict[Node, _Entry] = {}
         self._values = self.columns([(factor,) for factor in factors])
         self._costs = np.array([self.cost((factor,)) - 1 for factor in factors])
 
-    def _entry(self, factor: Node) -> tuple[Singles, float, int]:
+    def _entry(self, factor: Node) -> _Entry:
         if (entry := self._known.get(factor)) is None:
             values = evaluate(factor, self._X)
             size = float(np.abs(values).max()) or 1.0
             scaled = np.where(np.abs(values) < 1e-9 * size, 0, values / size)  # denormal numbers are very slow
-            entry = self._known[factor] = scaled.astype(np.float32), size, count_numbers(factor)
+            entry = self._known[factor] = _Entry(
+                scaled.astype(np.float32), size, count_numbers(factor), length(factor) + (factor.op != "inverse")
+            )
         return entry
 
     def columns(self, terms: Sequence[Term], rows: NDArray[np.intp] | slice = slice(None)) -> Singles:
@@ -39,15 +49,18 @@ class Bank:
         values = np.ones((len(terms), len(self._X[rows, 0])), dtype=np.float32)
         for row, term in zip(values, terms, strict=True):
             for factor in term:
-                row *= self._entry(factor)[0][rows]
+                row *= self._entry(factor).values[rows]
         return values
 
     def size(self, term: Term) -> float:
         """What `columns` has divided the term by."""
-        return float(np.prod([self._entry(factor)[1] for factor in term]))
+        return float(np.prod([self._entry(factor).size for factor in term]))
 
     def cost(self, term: Term) -> int:
-        return 1 + sum(self._entry(factor)[2] for factor in term)
+        return 1 + sum(self._entry(factor).numbers for factor in term)
+
+    def symbols(self, term: Term) -> int:
+        return sum(self._entry(factor).symbols for factor in term)
 
     def shortlist(
         self, terms: list[Term], y: Floats, weights: Floats, ridge: float, rng: np.random.Generator
@@ -64,8 +77,8 @@ class Bank:
         target = (y[rows] - y[rows].mean()) * root / (y[rows].std() or 1.0)
         basis, triangle = np.linalg.qr((self.columns([(), *terms], rows) * root).T)
         fitted = basis.T @ target
-        directions = np.vstack([basis.T, target - basis @ fitted]).astype(np.float32)
-        left, right = self.columns(parents, rows) * root.astype(np.float32), self._values[tried][:, rows]
+        directions = np.vstack([basis.T, target - basis @ fitted]).astype(np.float32, order="C")
+        left, right = self.columns(parents, rows) * root.astype(np.float32), self._values[tried].take(rows, axis=1)
         # One matrix product gives every candidate's part along each term in use, and along the residual.
         along = ((directions[:, None, :] * left).reshape(-1, len(rows)) @ right.T).reshape(len(directions), -1)
         norms, pull = (np.square(left) @ np.square(right).T).ravel(), along[-1]

@@ -20,7 +20,11 @@ from pavekit.model.inputs import Input
 
 # Per length: its share of the most coefficients, its rounds, and the share of the loss that a factor must save.
 _STAGES = ((0.25, 2, 0.02), (0.5, 3, 0.006), (0.75, 3, 0.002), (1.0, 14, 0.001))
+_FAIR_CONTEST = 10  # coefficients: with fewer, the S-curve is held back by those that it takes for itself
 _DOUBT_TOLL = 0.03
+_SYMBOLS_A_FACTOR = 3
+_SINGLE_PRECISION = 3e-6  # the least ridge that hides its rounding
+_PATIENCE, _WORTH_A_ROUND = 4, 0.2
 _SHAKES = 6
 _RIDGE = 1e-3  # of the unexplained share, against large terms that cancel
 _LEAST_SPREAD = 1e-3  # of a term's greatest size; a term with less is a spike in some corner of the domain
@@ -40,13 +44,14 @@ def formulas(lesson: Lesson, inputs: Sequence[Input], max_terms: int, rng: np.ra
     for stage, (share, rounds, toll) in enumerate(_STAGES):
         budget, losses = max(round(share * max_terms), 2), {}
         for grower in (each for each in growers if budget > each.form.overhead):
-            tried = [grower.grow(budget, toll) for _ in range(rounds)]
+            tried = grower.attempts(budget, toll, rounds)
             loss, formula = next(((a, b) for a, b in sorted(tried) if guard.is_tame(grower.form, b)), (np.inf, best))
             losses[grower] = loss
             if loss < least:
                 best, least, allowed = _tidy(formula, grower.form), loss, partial(guard.is_defined, grower.form)
         found.append(round_off(best, lesson, allowed))
-        if stage == len(_STAGES) - 2 and len(losses) > 1:  # the last and longest stage is for the better form alone
+        is_decided = stage == len(_STAGES) - 2 or (stage > 0 and budget >= _FAIR_CONTEST)
+        if is_decided and len(losses) > 1:  # the later and longer stages are for the better form alone
             plain, bounded = growers
             growers = [plain if losses[plain] < 0.85 * losses[bounded] else bounded]
     return found
@@ -86,7 +91,17 @@ class _Grower:
         self._total: Floats | None = None
         self._loss = lesson.variance
 
-    def grow(self, budget: int, toll: float) -> tuple[float, Node]:
+    def attempts(self, budget: int, toll: float, rounds: int) -> list[tuple[float, Node]]:
+        """Each round's loss and formula. It stops once rounds gain less than the model's own doubt can vouch for."""
+        tried: list[tuple[float, Node]] = []
+        while len(tried) < rounds:
+            tried.append(self._grow(budget, toll))
+            earlier = tried[:-_PATIENCE]
+            if earlier and min(earlier)[0] - min(tried)[0] < _WORTH_A_ROUND * self._lesson.doubt:
+                break
+        return tried
+
+    def _grow(self, budget: int, toll: float) -> tuple[float, Node]:
         lesson = self._lesson
         ridge = _RIDGE * self._loss / lesson.variance + 1e-8
         formula = self.form.wrap(self._choose(budget - self.form.overhead, toll, ridge))
@@ -107,19 +122,21 @@ class _Grower:
         terms = list(dict.fromkeys([*self._terms, *shortlist, *plain]))
 
         root, shares = np.sqrt(weights), weights / weights.sum()
-        columns = bank.columns(terms) * root
-        means = columns @ root / weights.sum()
-        target = (wanted - shares @ wanted) * root
-        gram = columns @ columns.T - weights.sum() * np.outer(means, means)
+        columns, target = bank.columns(terms), (wanted - shares @ wanted) * root
+        means = columns @ shares.astype(np.float32)
+        columns -= means[:, None]
+        columns *= root.astype(np.float32)
+        gram = (columns @ columns.T).astype(np.float64)
         norms = np.sqrt(np.maximum(np.diag(gram), 1e-10 * weights.sum() * means**2)) + 1e-100
-        gram, pull = gram / norms / norms[:, None], columns @ target / norms
-        np.fill_diagonal(gram, 1 + ridge)
+        gram, pull = gram / norms / norms[:, None], columns @ target.astype(np.float32) / norms
+        np.fill_diagonal(gram, 1 + max(ridge, _SINGLE_PRECISION))
 
-        lengths, costs = np.array([(len(term), bank.cost(term)) for term in terms]).T
+        symbols, costs = np.array([(bank.symbols(term), bank.cost(term)) for term in terms]).T
+        lengths = symbols / _SYMBOLS_A_FACTOR
         tolls = (
             toll * self._loss * lengths + _DOUBT_TOLL * lesson.doubt * (lengths + costs - 1) + 1e-9 * lesson.variance
         )
-        spiky = (norms < _LEAST_SPREAD * np.sqrt(weights.sum())) & (lengths > 1)
+        spiky = (norms < _LEAST_SPREAD * np.sqrt(weights.sum())) & [len(term) > 1 for term in terms]
         tolls[spiky] = 10 * lesson.variance
         pool = Pool(gram, pull, target @ target, costs, tolls)
         chosen = pool.best(list(range(len(set(self._terms)))), budget, _SHAKES, self._rng)
@@ -144,7 +161,8 @@ def _gathered(factors: list[Node]) -> list[Node]:
         if factor.op == "sqrt" and factors.count(factor) > 1:
             factors.remove(factor)
             factors[factors.index(factor)] = factor.parts[0]
-    if len(exponents := [factor.parts[0] for factor in factors if factor.op == "exp"]) > 1:
-        factors = [*(factor for factor in factors if factor.op != "exp"), apply("exp", add(*exponents))]
+        if factor.op == "sqrt" and factor in factors and (below := apply("inverse", factor.parts[0])) in factors:
+            factors.remove(below)
+            factors[factors.index(factor)] = apply("inverse", factor)
     order = ["is", "input", "sum", "sqrt", "log", "exp", "inverse"]
     return sorted(factors, key=lambda factor: (order.index(factor.op), factor))

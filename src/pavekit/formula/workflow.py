@@ -11,15 +11,15 @@ from pavekit.files import StrPath
 from pavekit.formula import published_route, search
 from pavekit.formula.envelope import Envelope
 from pavekit.formula.expression import Floats, Node, columns_of, evaluate
+from pavekit.formula.interval import Interval
 from pavekit.formula.residuals import check_residuals
-from pavekit.formula.results import LEVEL, Distillation, Formula, Offer
+from pavekit.formula.results import Distillation, Formula, Offer
 from pavekit.formula.samples import Teacher, filled, fresh_lesson, independent_lesson, plausible_lesson, ranges
 from pavekit.formula.tuning import Lesson
 from pavekit.learn.parallel import run_jobs
 from pavekit.learn.splits import checked_seed
 from pavekit.model import Model, load
 from pavekit.model.crossing import cross_validate
-from pavekit.model.forecast import calibrate
 from pavekit.model.inputs import Input
 from pavekit.model.methods import find_method
 from pavekit.model.sample import Method, Predictor
@@ -27,6 +27,8 @@ from pavekit.model.validation import hold_out, rmse
 from pavekit.progress import Progress, silent
 
 MIN_TERMS, DEFAULT_TERMS, MAX_TERMS = 2, 20, 40
+# Half of such a table teaches a short formula nearly as well as all of it, so two folds serve in place of five.
+_MANY_ROWS, _MANY_MIXES = 1_500, 400
 _AS_GOOD = 1.01  # a shorter formula is preferred while it should add under 1% to the error
 
 
@@ -86,7 +88,9 @@ def distil(
     targets = tuple(dict.fromkeys(model.target(name).name for name in named)) or model.targets
     method, chosen = method or find_method(model.origin.method), ROUTES[route.casefold()]
 
-    splits = [np.zeros(len(model.folds), dtype=bool), *(model.folds == fold for fold in np.unique(model.folds))]
+    is_large = all(each.rows >= _MANY_ROWS and each.mixes >= _MANY_MIXES for each in model.validation.values())
+    folds = model.mixes % 2 if is_large else model.folds
+    splits = [np.zeros(len(folds), dtype=bool), *(folds == fold for fold in np.unique(folds))]
     groups = [targets] if method.joint else [(name,) for name in targets]
     jobs = [_Job(model, method, group, held_out, chosen, max_terms, seed) for group in groups for held_out in splits]
     results = run_jobs(_run, jobs, step="Distilling the model, and again without each fold", progress=progress)
@@ -100,7 +104,7 @@ def distil(
             unseen[:, held_out] = found.unseen
         fresh = fresh_lesson(_final_teacher(model, name), np.random.default_rng([seed, 1]))
         offers[name] = _offer(model, name, final.trees, unseen, fresh, linear.values[:, model.targets.index(name)])
-    return Distillation(route.casefold(), offers, model.origin, seed)
+    return Distillation(route.casefold(), offers, model.origin, seed, tuple(model.slips))
 
 
 def _run(job: _Job) -> dict[str, _Found]:
@@ -173,7 +177,6 @@ def _measure(model: Model, name: str, tree: Node, unseen: Floats, X: Floats, fre
     rows, measured = target.held_out.rows, target.held_out.measured
     errors, mixes, even = unseen - measured, model.mixes[rows], np.ones(len(rows))
     held = hold_out(measured, unseen, even, mixes, model.folds[rows], -np.inf)
-    width = calibrate(errors, even, mixes).forecast(np.zeros(1), np.ones(1), -np.inf).interval(LEVEL)[1]
     return Formula(
         target=target,
         inputs=model.inputs,
@@ -185,7 +188,7 @@ def _measure(model: Model, name: str, tree: Node, unseen: Floats, X: Floats, fre
         max_error=float(np.abs(errors).max()),
         coverage=float(np.mean((held.low <= measured) & (measured <= held.high))),
         unseen=unseen,
-        half_width=float(f"{width[0]:.3g}"),
+        interval=Interval.sized_on(unseen, measured, mixes),
         agreement_rmse=fresh.loss(tree) ** 0.5,
         agreement_r2=1 - fresh.loss(tree) / fresh.variance if fresh.variance else np.nan,
         residuals=check_residuals(tree, X, measured),

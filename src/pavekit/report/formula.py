@@ -1,23 +1,24 @@
 """A distillation as a report, and as plain data for scripts."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 from pavekit.formula import ROUTES
+from pavekit.formula.interval import LEVEL
 from pavekit.formula.printing import digits
-from pavekit.formula.results import LEVEL, Distillation, Formula, Offer
-from pavekit.formula.sweeps import Sweep, sweeps
+from pavekit.formula.results import Distillation, Formula, Offer
+from pavekit.formula.sweeps import sweeps
 from pavekit.report.blocks import Block, Chart, Code, Facts, Grid, Heading, Report, Signatures, Text, Verdict, number
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 _MOST_SWEEPS = 8
 
 
 def formula_report(result: Distillation, *, brief: bool = False) -> Report:
     """`brief` leaves out the other formulas and notations, for a terminal."""
-    blocks: list[Block] = []
+    blocks: list[Block] = (
+        [Verdict("Check for a misplaced decimal point.", "\n".join(result.slips), "warn")] if result.slips else []
+    )
     for offer in result.offers.values():
         blocks += _essentials(offer)
         if not brief or result.route == "published":
@@ -48,6 +49,7 @@ def _plain(formula: Formula) -> dict[str, Any]:
     figures = "python terms rmse mae r2 max_error coverage half_width agreement_rmse agreement_r2 caveat text latex"
     return {key: getattr(formula, key) for key in figures.split()} | {
         "unit": formula.target.unit,
+        "interval": asdict(formula.interval),
         "variables": variables,
         "typical": {name: each.typical for name, each in formula.used.items()},
         "constants": [asdict(table) for table in formula.written.constants],
@@ -61,7 +63,7 @@ def _verdict(offer: Offer) -> Verdict:
     headline = f"{formula.terms} coefficients give an RMSE of {number(formula.rmse, 3)}{unit} on unseen mixes."
     detail = (
         f"The model's is {number(offer.model_rmse, 3)} and a linear fit's {number(offer.linear_rmse, 3)}. "
-        f"Expect {LEVEL:.0%} of new tests within ±{number(formula.half_width, 3)}{unit}; "
+        f"Expect {LEVEL:.0%} of new tests within {_interval_text(formula)}; "
         f"{formula.coverage:.0%} of held-out tests were inside such an interval. {formula.caveat}"
     ).strip()
     if formula.rmse >= target.validation.average_rmse or not target.validation.beats_average:
@@ -70,6 +72,12 @@ def _verdict(offer: Offer) -> Verdict:
     if formula.rmse > offer.linear_rmse:
         return Verdict(headline, f"That is no better than a linear fit. {detail}", "warn")
     return Verdict(headline, detail, "warn" if (target.validation.study_rmse or 0) > 1.25 * formula.rmse else "good")
+
+
+def _interval_text(formula: Formula) -> str:
+    unit, interval = f" {formula.target.unit}" if formula.target.unit else "", formula.interval
+    at_mean = f", which is ±{number(formula.half_width, 3)}{unit} for an average mix" if interval.growth else unit
+    return f"{interval}{at_mean}"
 
 
 def _essentials(offer: Offer) -> list[Block]:
@@ -85,11 +93,11 @@ def _essentials(offer: Offer) -> list[Block]:
     scatter = formula.target.held_out.measured.var()
     for name, error in (("the model", offer.model_rmse), ("a linear fit", offer.linear_rmse)):
         options.append([name, error, float(1 - error**2 / scatter), None])
-    blocks: list[Block] = [Heading(formula.target.label), _verdict(offer), Code(formula.text)]
+    blocks: list[Block] = [Heading(formula.target.label), _verdict(offer), Code(formula.written.equation)]
     for name in dict.fromkeys(table.input for table in formula.written.constants):
         tables = [table for table in formula.written.constants if table.input == name]
         constants = [[category, *(digits(table.values[category]) for table in tables)] for category in tables[0].values]
-        blocks.append(Grid([name, *(table.symbol for table in tables)], constants, "The constants, as a table."))
+        blocks.append(Grid([name, *(table.symbol for table in tables)], constants, "The constants."))
     if domain:
         caption = "It holds for mixes like those tested: inside these ranges, in combinations that go together."
         blocks.append(Grid(["Symbol", "Input", "Tested", "If blank"], domain, caption))
@@ -118,40 +126,25 @@ def _residual_checks(formula: Formula) -> list[Block]:
 
 
 def _details(offer: Offer) -> list[Block]:
+    from pavekit.report.formula_figures import parity_figure, residual_figure, sweep_figure  # loads plotly
+
     formula = offer.formula
-
-    def parity() -> "Figure":
-        from pavekit.report.formula_figures import parity_figure
-
-        return parity_figure(formula)
-
-    def errors() -> "Figure":
-        from pavekit.report.formula_figures import residual_figure
-
-        return residual_figure(formula)
-
-    def chart(sweep: Sweep) -> Chart:
-        def draw() -> "Figure":
-            from pavekit.report.formula_figures import sweep_figure
-
-            return sweep_figure(sweep, formula.target.label)
-
-        return Chart(draw, f"Along {sweep.input}. Dotted where the inputs do not go together.", half_width=True)
-
     held = [
         (each.label, each.categories[int(value)] if each.categories else number(value))
         for each, value in zip(formula.inputs, offer.example, strict=True)
         if each in formula.used.values()
     ]
     blocks: list[Block] = [
-        Chart(parity, "Formula against test, on unseen mixes.", half_width=True),
-        Chart(errors, "Errors on unseen mixes, with the 90% interval.", half_width=True),
+        Chart(partial(parity_figure, formula), "Formula against test, on unseen mixes.", half_width=True),
+        Chart(partial(residual_figure, formula), "Errors on unseen mixes, with the 90% interval.", half_width=True),
     ]
     if found := sweeps(formula, offer.example)[:_MOST_SWEEPS]:
         blocks += [Heading("How each input acts"), Text("The other inputs are held at this tested mix."), Facts(held)]
-        blocks += map(chart, found)
+        for sweep in found:
+            caption = f"Along {sweep.input}. Dotted where the inputs do not go together."
+            blocks.append(Chart(partial(sweep_figure, sweep, formula.target.label), caption, half_width=True))
     blocks += [Heading("To copy"), Text("Python:"), Code(formula.python), Text("LaTeX:"), Code(formula.latex)]
     for other in (each for each in offer.options if each is not formula):
-        about = f"RMSE {number(other.rmse, 3)} on unseen mixes; 90% of tests within ±{number(other.half_width, 3)}."
+        about = f"RMSE {number(other.rmse, 3)} on unseen mixes; 90% of tests within {_interval_text(other)}."
         blocks += [Heading(f"With {other.terms} coefficients"), Text(about), Code(other.text)]
     return blocks

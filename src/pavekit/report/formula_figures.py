@@ -21,8 +21,10 @@ def parity_figure(formula: Formula) -> Figure:
 def residual_figure(formula: Formula) -> Figure:
     figure = theme.figure(f"Formula's {formula.target.label}", "Measured less formula")
     figure.add_scatter(x=formula.unseen, y=formula.target.held_out.measured - formula.unseen, **_POINTS)
-    for edge in (-formula.half_width, formula.half_width):
-        figure.add_hline(edge, line=_GUIDE)
+    values = np.linspace(formula.unseen.min(), formula.unseen.max())
+    for side in (-1, 1):
+        edge = side * formula.interval.half_width(values)
+        figure.add_scatter(x=values, y=edge, mode="lines", line=_GUIDE, showlegend=False)
     return figure
 
 

@@ -10,6 +10,7 @@ from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 from pavekit.errors import InputError
 from pavekit.files import StrPath
 from pavekit.formula.expression import columns_of, evaluate
+from pavekit.formula.interval import Interval
 from pavekit.formula.printing import as_cell_formula
 from pavekit.formula.results import Distillation, Formula, Offer, limits
 from pavekit.model.inputs import Input
@@ -58,7 +59,9 @@ def _sheet_name(position: int, target: str) -> str:
 class _DomainSheet:
     def __init__(self, sheet: Any, inputs: tuple[Input, ...]) -> None:
         self.sheet, self.inputs, self.row = sheet, inputs, len(inputs) + 3
-        sheet.set_column(0, 0, 30)
+        sheet.set_column(0, 0, 45)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
         sheet.write(0, 0, "The other sheets' checks read this one. Categories that were tested:")
         for k, each in enumerate(inputs):
             sheet.write_row(k + 1, 0, [each.name, *each.categories])
@@ -91,8 +94,9 @@ class _DomainSheet:
 
 def _write_target(sheet: Any, offer: Offer, domain: _DomainSheet, styles: dict[str, Any]) -> None:
     formula, inputs = offer.formula, offer.formula.inputs
-    for columns, width in (("A:A", 30), ("B:E", 15), ("F:F", 36), ("G:G", 15)):
-        sheet.set_column(columns, width)
+    label_width = min(max(30, *(len(each.label) + 2 for each in inputs)), 60)
+    for columns, characters in (("A:A", label_width), ("B:E", 15), ("F:F", 36), ("G:G", 15)):
+        sheet.set_column(columns, characters)
     sheet.write(0, 0, formula.target.label, styles["title"])
     sheet.write(1, 0, "Type a mix in the yellow cells. The interval holds 90% of single new tests.", styles["muted"])
     sheet.write(FIRST_INPUT_ROW - 3, 0, formula.caveat, styles["bad"])
@@ -113,10 +117,11 @@ def _write_target(sheet: Any, offer: Offer, domain: _DomainSheet, styles: dict[s
         value, cell = float(evaluate(each.tree, offer.example[None])[0]), xl_rowcol_to_cell(row, 1)
         sheet.write(row, 0, f"{each.terms} coefficients" + ", recommended" * (each is formula), style)
         sheet.write_formula(row, 1, as_cell_formula(each.tree, cells, domain.category), style, value)
-        low, floored = f"{cell}-{each.half_width:G}", each.target.floor == 0
-        low_value = max(value - each.half_width, each.target.floor)
+        width, width_value = _half_width(each.interval, cell), float(each.interval.half_width(value))
+        low, floored = f"{cell}-{width}", each.target.floor == 0
+        low_value = max(value - width_value, each.target.floor)
         sheet.write_formula(row, 2, f"=MAX({low},0)" if floored else f"={low}", style, low_value)
-        sheet.write_formula(row, 3, f"={cell}+{each.half_width:G}", style, value + each.half_width)
+        sheet.write_formula(row, 3, f"={cell}+{width}", style, value + width_value)
         sheet.write(row, 4, each.rmse, style)
         negative = f'IF({cell}<0,"OUTSIDE: a negative value","{INSIDE}")' if floored else f'"{INSIDE}"'
         distance = domain.add_envelope(each, sheet.name, cells, offer.example)
@@ -131,6 +136,10 @@ def _write_target(sheet: Any, offer: Offer, domain: _DomainSheet, styles: dict[s
     sheet.write_column(last + 2, 0, formula.text.splitlines(), styles["code"])
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
+
+
+def _half_width(interval: Interval, cell: str) -> str:
+    return f"{interval.factor:G}" + f"*(MAX({cell},0)+{interval.base:G})^{interval.growth:G}" * bool(interval.growth)
 
 
 def _write_head(sheet: Any, row: int, titles: list[str], styles: dict[str, Any]) -> None:
