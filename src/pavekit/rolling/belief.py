@@ -6,7 +6,7 @@ which readings were wild.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +50,7 @@ class Belief:
         mean = float(self.weight @ self.mean[:, column])
         return mean, float(self.weight @ (self.variance[:, column] + (self.mean[:, column] - mean) ** 2))
 
-    @property
+    @cached_property
     def wild(self) -> Floats:
         """The chance that each reading was."""
         return self.accounts.weight @ self.accounts.wild
@@ -84,8 +84,9 @@ def infer(track: Track, expected: Expectation, horizons: tuple[float, ...]) -> B
 
     cross = prior[kind, :n, n:]
     gain = inverse[kept] @ cross
-    unexplained = prior[kind, n:, n:] - gain.mT @ cross
-    weight, mean, variance, with_next = _merged(accounts, courses[:, n:] + surprise @ gain, unexplained)
+    variance = np.maximum(prior.diagonal(axis1=1, axis2=2)[kind, n:] - np.vecdot(gain.mT, cross.mT), 1e-6)
+    with_next = prior[kind, -1, n:] - np.vecdot(gain.mT, cross[:, None, :, -1])
+    weight, mean, variance, with_next = _merged(accounts, courses[:, n:] + surprise @ gain, variance, with_next)
     growth = layout.design[n:-1] - layout.design[n]
     return Belief(
         weight=weight,
@@ -116,8 +117,8 @@ def _readings_among(points: int, n: int) -> tuple[Floats, Floats]:
     return np.outer(read, read), np.diag(read)
 
 
-def _merged(accounts: Accounts, means: Floats, covariance: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """The weight, mean, variance and covariance with the last point, of few enough Gaussians to plan on.
+def _merged(accounts: Accounts, means: Floats, variance: Floats, with_next: Floats) -> tuple[Floats, ...]:
+    """The weight, mean, variance and covariance with the next reading, of few enough Gaussians to plan on.
 
     The likeliest pairings stay apart, and each account's other courses become one.
     """
@@ -128,9 +129,12 @@ def _merged(accounts: Accounts, means: Floats, covariance: Floats) -> tuple[Floa
     shares = (rest / weight[:, None])[:, None]
     centre = shares @ means
     gaps = means - centre
-    covariance = np.concatenate([covariance[account], covariance + shares * gaps.mT @ gaps])
-    variance = np.maximum(covariance.diagonal(axis1=1, axis2=2), 1e-6)
-    return np.concatenate([apart, weight]), np.concatenate([means[best], centre[:, 0]]), variance, covariance[:, -1]
+    return (
+        np.concatenate([apart, weight]),
+        np.concatenate([means[best], centre[:, 0]]),
+        np.concatenate([variance[account], variance + (shares @ gaps**2)[:, 0]]),
+        np.concatenate([with_next[account], with_next + (shares * gaps[:, None, :, -1] @ gaps)[:, 0]]),
+    )
 
 
 def _split(track: Track) -> NDArray[np.bool_]:

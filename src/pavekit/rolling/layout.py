@@ -51,8 +51,11 @@ class Layout:
 
 def lay_out(track: Track, expected: Expectation, ahead: tuple[float, ...] = ()) -> Layout:
     """`ahead` gives the further points, in passes from now."""
-    points = (*track.efforts, *(track.effort + passes for passes in ahead))
-    on_curve, design, odd_curve, early, lingering_shapes = _at(points)
+    points = (*track.efforts, *[track.effort + passes for passes in ahead])
+    # Readings to come are taken to be like the last.
+    sds = track.stated_sds + (track.stated_sds[-1:] or (None,)) * len(ahead)
+    on_curve, design, odd_curve, lingering_shapes = _at(points)
+    stated, fresh_shapes = _stated(points, sds)
     between = on_curve @ expected.between @ on_curve.T
     if track.roller_changes:
         effects = track.roller_effects(np.array(points))
@@ -62,10 +65,6 @@ def lay_out(track: Track, expected: Expectation, ahead: tuple[float, ...] = ()) 
         slope = on_curve @ curves.SLOPE @ expected.outlook.mean[:-1]
         doubt = INVALID_EFFORT * slope[:, None] * np.greater.outer(points, track.invalid)
         between += doubt @ doubt.T
-    # Readings to come are taken to be like the last.
-    sds = np.array(track.stated_sds + (track.stated_sds[-1:] or (np.nan,)) * len(ahead))
-    bare = np.isnan(sds)
-    stated, fresh_shapes = np.where(bare, 0.0, sds**2), np.array([bare, bare * early, ~bare])
     return Layout(
         design=design,
         between=between,
@@ -85,4 +84,11 @@ def _at(points: tuple[float, ...]) -> tuple[Floats, ...]:
     on_curve = curves.at_passes(passes)
     design = np.column_stack([on_curve, np.zeros(len(points))])
     lingering = CARRY_OVER[:, None, None] ** np.abs(passes[:, None] - passes)
-    return on_curve, design, on_curve @ _ODD_CURVE @ on_curve.T, np.exp((1 - passes) / 3), lingering
+    return on_curve, design, on_curve @ _ODD_CURVE @ on_curve.T, lingering
+
+
+@lru_cache(maxsize=256)
+def _stated(points: tuple[float, ...], sds: tuple[float | None, ...]) -> tuple[Floats, Floats]:
+    """The variances that readings came with, and which of the fresh noises each has besides."""
+    bare, early = np.array([sd is None for sd in sds], dtype=bool), np.exp((1 - np.array(points)) / 3)
+    return np.array([sd or 0.0 for sd in sds]) ** 2, np.array([bare, bare * early, ~bare])

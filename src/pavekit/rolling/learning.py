@@ -78,7 +78,7 @@ class JobBelief:
             self.variances.taught(expected, layout, belief.accounts, old),
             self.wild.counted(float(belief.wild[old:].sum()), count - old),
             self.odd,
-            not np.isnan(track.stated_sds[-1]),
+            track.stated_sds[-1] is not None,
         )
         return job if old else replace(job, filters=job.filters.drifted(), odd=self.odd.counted(belief.odd, 1))
 

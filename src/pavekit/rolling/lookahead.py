@@ -1,5 +1,7 @@
 """What stopping is worth under a belief, and how much more another pass would be."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
@@ -17,6 +19,7 @@ _NEXT = np.linspace(-3.6, 3.6, 13)  # the next reading, in SDs from its mean
 HOPE = 0.3
 
 
+@cache
 def horizons(passes_left: int) -> tuple[float, ...]:
     """The numbers of further passes that are weighed; always starts with 1."""
     return (*(passes for passes in _HORIZONS if passes < passes_left), max(passes_left, 1))
@@ -58,7 +61,7 @@ class Worth:
         x, y = _column(mean), _row(variance)
         column, row = x.astype(np.intp), y.astype(np.intp)
         cell, x, y = row * _POINTS + column, x - column, y - row
-        near, right, far = (self._table.take(cell + offset, axis=1) for offset in (0, 1, _POINTS))
+        near, right, far = self._table.take([cell, cell + 1, cell + _POINTS], axis=1).swapaxes(0, 1)
         return near + x * (right - near) + y * (far - near)
 
     def _nearest(self, mean: Floats, variance: Floats) -> Floats:
@@ -86,7 +89,7 @@ class Worth:
             mean[:, 1:] + surprise[:, :, None] * response,
             np.maximum(variance[:, 1:] - response * belief.with_next[:, 1:], 1e-6),
         )
-        chance = chance[:, None] / chance.sum()
-        plans = (chance @ (informed - costs))[:, :, 0]  # layer × reading × horizon
+        chance /= chance.sum()
+        plans = (chance[:, None] @ informed)[:, :, 0] - chance.sum(axis=1)[:, None] * costs  # layer × reading × horizon
         choice = plans.max(axis=2).sum(axis=1) - plans.sum(axis=1).max(axis=1)
         return fixed + (1 - useless_rate) * choice

@@ -50,7 +50,7 @@ class Terms:
     sublane_value: float
     pass_seconds: float
 
-    @property
+    @cached_property
     def limits(self) -> tuple[float, float]:
         """The acceptable densities; a limit that the specification does not set is infinite."""
         lower, upper = self.density_pay.limits

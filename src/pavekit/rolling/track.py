@@ -22,7 +22,7 @@ class Track(NamedTuple):
     # One item for each reading in use:
     efforts: tuple[float, ...] = ()
     densities: tuple[float, ...] = ()
-    stated_sds: tuple[float, ...] = ()  # NaN where the reading has none
+    stated_sds: tuple[float | None, ...] = ()
     learned: int = 0  # how many of them the job's belief has taken in
     # The likeliest accounts of which readings were wild: kind of sub-lane × account × reading.
     wild: NDArray[np.bool_] | None = None
@@ -44,7 +44,7 @@ class Track(NamedTuple):
         return self._replace(
             efforts=(*self.efforts, self.effort),
             densities=(*self.densities, density),
-            stated_sds=(*self.stated_sds, np.nan if sd is None else sd),
+            stated_sds=(*self.stated_sds, sd),
         )
 
     def roller_effects(self, efforts: Floats) -> Floats:
