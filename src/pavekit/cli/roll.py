@@ -75,6 +75,8 @@ def live(
             from pavekit.radar.live import follow_passes
 
             answers = session.follow(follow_passes(radar, session.terms.job, plate=plate, air=air, idle_s=idle))
+        elif sys.stdin is None:
+            raise InputError("There is no standard input to read the readings from.")
         else:
             if sys.stdin.isatty():
                 note('Type a line for each pass, such as {"sublane": "1/2/L", "density": 91.3}.')

@@ -8,7 +8,7 @@ import pandas as pd
 from pavekit.errors import InputError
 from pavekit.pay.pwl import Floats
 from pavekit.pay.sheet import only_rows
-from pavekit.tables import Table, category_key
+from pavekit.tables import Table
 from pavekit.tables.names import listed
 
 _INVALID = {"false", "no", "n", "0", "invalid"}
@@ -20,7 +20,9 @@ class Passes:
     """A row for each sub-lane: its last valid pass."""
     calibration_sd: float
     spread: Floats
-    """The SD of density along each of those passes; 0 where it is not given."""
+    """The SD of the mat about each of those densities; 0 where nothing gives it."""
+    has_spread: bool
+    """Whether the table says how density varies along a pass."""
     simulated: bool
     warnings: tuple[str, ...]
 
@@ -38,18 +40,23 @@ def last_passes(table: Table) -> Passes | None:
     if density:
         usable &= np.isfinite(table.numbers(density.name))
     in_order = table.frame[number.name][usable].sort_values(kind="stable").index
-    last = names[in_order].map(category_key).drop_duplicates(keep="last")
+    last = names[in_order].str.casefold().drop_duplicates(keep="last")
     if last.empty:
         raise InputError(f"{table.source} has no valid pass with a density.")
-    unread = names[~names.map(category_key).isin(last)].unique().tolist()
+    unread = names[~names.str.casefold().isin(last)].unique().tolist()
     paid = only_rows(table, last.index, "Only each sub-lane's last valid pass counts.")
+    spread, calibration_sd = _optional(paid, "spread"), _optional(paid, "calibration_sd")
+    has_spread = bool(spread.any())
     if density and (estimate := table.find("estimate")):  # rolling stops on a high reading, so the last one flatters
         frame = paid.frame.assign(**{density.name: paid.numbers(estimate.name)})
         paid = replace(paid, frame=frame, notes=(*paid.notes, "The adviser's estimate takes the reading's place."))
+        # Estimates lean towards the job's mean, so the true densities differ by their own doubt more than they do.
+        spread = np.sqrt(spread**2 + np.maximum(_optional(paid, "estimate_sd") ** 2 - calibration_sd**2, 0))
     return Passes(
         paid,
-        float(_optional(paid, "calibration_sd").mean()),
-        _optional(paid, "spread"),
+        float(calibration_sd.mean()),
+        spread,
+        has_spread,
         any("simulated" in paid.texts(name) for name in ("data", "source") if paid.find(name)),
         (f"These sub-lanes have no valid pass, and are not assessed: {listed(unread)}.",) * bool(unread),
     )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pavekit.errors import InputError
 from pavekit.tables.blocks import ditto_sources, find_sources
 from pavekit.tables.body import CAPTION, REASONS, Body, read_body
-from pavekit.tables.columns import TypedColumns
+from pavekit.tables.columns import TypedColumns, counts_past_nine
 from pavekit.tables.header import Heading, read_header
 from pavekit.tables.layout import Section, find_table, table_under, turned
 from pavekit.tables.names import cell_address, column_letter, listed
@@ -85,8 +85,10 @@ def _type_columns(
         filled = int(np.count_nonzero(sheet.kinds[rows[rows != body.rows], position]))
         if filled:
             blocks[headings[position].name] = pd.factorize(rows)[0]
-        numbers = sheet.plain[sheet.codes[rows, position]]
-        if sheet.kinds[rows[np.isnan(numbers)], position].any():
+        numbers = sheet.plain[codes := sheet.codes[rows, position]]
+        if counts_past_nine(headings[position], sheet.distinct, codes):
+            typed.add_places(headings[position], position, sheet.distinct[codes], filled)
+        elif sheet.kinds[rows[np.isnan(numbers)], position].any():
             typed.add_cells(headings[position], position, sheet.cells[rows, position], filled)
         else:
             typed.add_numbers(headings[position], position, numbers, filled)

@@ -1,5 +1,6 @@
 """Columns of cells become a typed table."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -8,12 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pavekit.tables.header import Heading
+from pavekit.tables.names import cell_text, words
 from pavekit.tables.numbers import is_missing, is_number
 from pavekit.tables.table import Column, Kind
 from pavekit.tables.values import Convention, Numbers, read_categories, read_numbers
 from pavekit.tables.vocabulary import IDENTIFIERS, TESTS, meaning, mentions
 
 _STAND_INS = (-999, -9999, -999.9, -99999)  # what loggers and databases write for missing
+_PLACE = re.compile(r"((sub ?)?(lot|lane)|segment)( id| name| no| number)?")
 _FEW_CATEGORIES = 12
 _LONGEST_CATEGORY = 80
 
@@ -46,6 +49,10 @@ class TypedColumns:
             places = self.address(rows[0], position) + (f" and {len(rows) - 1:,} more" if rows[1:] else "")
             self.notes.append(f"In {heading.name!r}, {remark} ({places}).")
         self.add_numbers(replace(heading, unit=read.unit), position, read.values, filled, problem, len(read.faults))
+
+    def add_places(self, heading: Heading, position: int, cells: NDArray[np.object_], filled: int) -> None:
+        texts = np.array([None if is_missing(cell) else cell_text(cell) for cell in cells], dtype=object)
+        self._add(heading, position, texts, None, "text", int(pd.isna(texts).sum()), filled=filled)
 
     def add_numbers(
         self,
@@ -85,6 +92,14 @@ class TypedColumns:
         self.columns.append(
             Column(heading.name, unit, kind, missing, mean, position, header, heading.own, filled, problem)
         )
+
+
+def counts_past_nine(heading: Heading, distinct: NDArray[np.object_], codes: NDArray[np.intp]) -> bool:
+    """Whether lots or sub-lanes are named both 1.1 and 1.10, or the like, which as numbers would be one."""
+    if not _PLACE.fullmatch(" ".join(words(heading.name))):
+        return False
+    spelt = set(distinct[codes])
+    return any(isinstance(cell, str) and cell[:-1] in spelt and re.fullmatch(r"\d+\.\d+0", cell) for cell in spelt)
 
 
 def _in_thousands(heading: Heading) -> bool | None:
