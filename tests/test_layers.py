@@ -14,7 +14,7 @@ LAYERS = [
     {"model", "radar"},
     {"learn", "asphalt", "concrete", "pay"},
     {"tables", "specs"},
-    {"compiled", "data", "errors", "files", "progress"},
+    {"arrays", "compiled", "data", "errors", "files", "progress"},
 ]
 DEPTH = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}
 SOURCE = Path(pavekit.__file__).parent

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pavekit.asphalt.volumetrics import Floats
+from pavekit.arrays import Floats
 
 # Least volume in cm³, height in mm, ratio.
 _TABLE = np.array([

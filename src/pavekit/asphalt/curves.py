@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pavekit.asphalt.volumetrics import Floats
+from pavekit.arrays import Floats
 
 Curves = Mapping[str, Floats]
 Limits = Mapping[str, tuple[float, float]]

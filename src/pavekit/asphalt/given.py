@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.facts import Fact
 from pavekit.asphalt.layout import Field, Layout
-from pavekit.asphalt.volumetrics import Floats
 from pavekit.errors import InputError
 from pavekit.tables.names import listed
 

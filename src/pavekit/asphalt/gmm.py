@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.given import CONSTANTS, Reading, as_gravity
 from pavekit.asphalt.layout import Field, Layout
-from pavekit.asphalt.volumetrics import Floats, effective_gravity, maximum_gravity, rice_gravity
+from pavekit.asphalt.volumetrics import effective_gravity, maximum_gravity, rice_gravity
 from pavekit.errors import InputError
 from pavekit.tables.numbers import is_number
 

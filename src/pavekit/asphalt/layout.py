@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.sheets import Form
 from pavekit.asphalt.vocabulary import role_of, says
-from pavekit.asphalt.volumetrics import Floats
 from pavekit.errors import InputError
 from pavekit.tables.names import cell_text, words
 from pavekit.tables.numbers import is_number, spell

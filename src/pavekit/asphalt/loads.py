@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.correction import HEIGHT_RANGE_MM, VOLUME_RANGE_CM3, ratio_by_height, ratio_by_volume
 from pavekit.asphalt.given import Reading, rivals
 from pavekit.asphalt.layout import Field, unit_in
 from pavekit.asphalt.vocabulary import says
-from pavekit.asphalt.volumetrics import Floats
 from pavekit.errors import InputError
 from pavekit.tables import parse_number
 from pavekit.tables.names import cell_text, listed

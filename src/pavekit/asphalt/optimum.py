@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.curves import (
     TESTED_RANGE,
     Curves,
@@ -17,7 +18,6 @@ from pavekit.asphalt.curves import (
     within,
 )
 from pavekit.asphalt.properties import prose_name
-from pavekit.asphalt.volumetrics import Floats
 
 RULES = ("mean-of-three", "target-voids", "range-midpoint")
 LEVEL = 0.9

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp, minimize
 
-from pavekit.asphalt.volumetrics import Floats
+from pavekit.arrays import Floats
 
 STEPS_PCT = (1.0, 0.5, 0.1, 0.01)
 TOLERANCE = 1e-6

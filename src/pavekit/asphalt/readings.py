@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.given import Basis, Given, Reading, as_gravity
 from pavekit.asphalt.gmm import as_percent, read_gmm
 from pavekit.asphalt.layout import Field, Layout
@@ -13,7 +14,7 @@ from pavekit.asphalt.locate import locate_series
 from pavekit.asphalt.series import MEASURED, Constants, Series
 from pavekit.asphalt.sheets import SheetSource
 from pavekit.asphalt.vocabulary import says
-from pavekit.asphalt.volumetrics import Floats, binder_of_mix_pct
+from pavekit.asphalt.volumetrics import binder_of_mix_pct
 from pavekit.errors import InputError
 from pavekit.tables.names import cell_text, listed
 from pavekit.tables.units import convert, quantity

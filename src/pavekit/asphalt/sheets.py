@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.sieves import named_size
 from pavekit.errors import InputError
 from pavekit.tables import Table, TableSource, parse_number
@@ -15,7 +16,7 @@ from pavekit.tables.cells import open_sheets, sheet_called
 from pavekit.tables.names import cell_address, cell_text, column_letter
 from pavekit.tables.numbers import decimal_mark, is_number
 from pavekit.tables.sheet import MISSING, Cell, Sheet, sheet_of
-from pavekit.tables.values import Convention, Floats, read_numbers
+from pavekit.tables.values import Convention, read_numbers
 
 SheetSource = TableSource | Sequence[Sequence[object]]
 MAX_CELLS, MAX_TABS = 100_000, 50

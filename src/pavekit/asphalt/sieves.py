@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pavekit.asphalt.volumetrics import Floats
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.tables.names import cell_text
 

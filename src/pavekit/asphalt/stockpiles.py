@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.sheets import SheetSource, on_tab, read_forms
 from pavekit.asphalt.sieve_layout import (
     MAX_SIEVES,
@@ -19,7 +20,6 @@ from pavekit.asphalt.sieve_layout import (
 )
 from pavekit.asphalt.sieves import sieve_sizes
 from pavekit.asphalt.vocabulary import says
-from pavekit.asphalt.volumetrics import Floats
 from pavekit.errors import InputError
 from pavekit.tables.names import cell_text, listed, words
 

@@ -3,9 +3,10 @@
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from pavekit.arrays import Floats
+
 Number = float | Floats
 Same = TypeVar("Same", float, Floats)
 

@@ -7,10 +7,9 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from pavekit.cli.output import note, print_blocks, print_json, save_report
+from pavekit.cli.output import note
 from pavekit.errors import InputError
 from pavekit.files import write_text
-from pavekit.report.blocks import Report
 
 SpecName = Annotated[str | None, Parameter(name="--spec", help="A specification's name, NAME:MIX, or TOML file.")]
 ExampleFile = Annotated[Path | None, Parameter(name="--example", help="Write an invented sheet to this new CSV file.")]
@@ -86,14 +85,3 @@ def require_new(path: Path, suffix: str) -> Path:
 def write_new(path: Path, suffix: str, text: str) -> None:
     write_text(require_new(path, suffix), text)
     note(f"Wrote {path}")
-
-
-def show(result: object, report: Report, *, as_json: bool, path: Path | None) -> None:
-    if path:
-        save_report(report, path)
-    if as_json:
-        print_json(result)
-        for warning in getattr(result, "warnings", ()):
-            note(warning)
-    else:
-        print_blocks(report.blocks)

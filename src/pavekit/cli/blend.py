@@ -5,8 +5,13 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from pavekit.cli.asphalt_options import ExampleFile, SpecName, named_numbers, show, spec_file, write_new
-from pavekit.cli.output import JsonFlag, ReportFile, SheetName, note
+from pavekit.cli.asphalt_options import ExampleFile, SpecName, named_numbers, spec_file, write_new
+from pavekit.cli.options import (
+    JsonFlag,
+    ReportFile,
+    SheetName,
+)
+from pavekit.cli.output import note, show
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite
 

@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
-from pavekit.cli.output import JsonFlag, print_blocks, print_json, progress_bar, save_report
+from pavekit.cli.options import (
+    JsonFlag,
+)
+from pavekit.cli.output import print_blocks, print_json, progress_bar, save_report
 from pavekit.data import HMAC, NEW_MIXES
 from pavekit.errors import InputError
 from pavekit.files import write_text
@@ -16,7 +19,7 @@ from pavekit.report.prediction import prediction_blocks
 from pavekit.tables.write import write_table
 
 
-def demo(*, out: Path = Path("pavekit-demo"), json: JsonFlag = False) -> None:
+def demo(*, out: Path = Path("pavekit-demo"), as_json: JsonFlag = False) -> None:
     """Fit stiffness on 115 published high-modulus asphalt specimens, and predict four invented mixes.
 
     Parameters
@@ -36,7 +39,7 @@ def demo(*, out: Path = Path("pavekit-demo"), json: JsonFlag = False) -> None:
     model.save(out / "stiffness.pavekit")
     write_table(predicted.frame, out / "predictions.csv")
     new_mixes = [Heading("Four invented mixes against the 9000 MPa of TP 151"), *prediction_blocks(predicted)]
-    if json:
+    if as_json:
         print_json({"validation": model.validation, "rows": predicted.rows, "gains": gains})
     else:
         print_blocks([*summary_blocks(model), *new_mixes, *gain_blocks(gains)])

@@ -6,18 +6,16 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from pavekit import design as designing
-from pavekit.cli.inspect import HeaderRows, StatedUnits, stated_units
-from pavekit.cli.output import (
+from pavekit.cli.options import (
+    HeaderRows,
     JsonFlag,
     ReportFile,
     Seed,
     SheetName,
-    note,
-    print_blocks,
-    print_json,
-    progress_bar,
-    save_report,
+    StatedUnits,
+    stated_units,
 )
+from pavekit.cli.output import note, progress_bar, show
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite, write_text
 from pavekit.model import load
@@ -40,7 +38,7 @@ def design(
     out: Path | None = None,
     report: ReportFile = None,
     seed: Seed = 0,
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Search for mixes that meet a brief, or for the next to try.
 
@@ -65,7 +63,7 @@ def design(
     if (sheet or header or unit) and not candidates:
         raise InputError("--sheet, --header and --unit go with --candidates.")
     if brief is None and trials is None:
-        if candidates or report or json:
+        if candidates or report or as_json:
             raise InputError(f"Name a brief. To start one: pavekit design {model} --out brief.toml")
         return _start(model, out)
     if out:
@@ -88,12 +86,7 @@ def design(
         write_table(table, out)
     if out:
         note(f"Wrote {out}" if len(result.mixes) else f"There is no mix, so {out} was not written.")
-    if report:
-        save_report(shown, report)
-    if json:
-        print_json(design_json(result))
-    else:
-        print_blocks(shown.blocks)
+    show(design_json(result), shown, as_json=as_json, path=report)
     return None
 
 

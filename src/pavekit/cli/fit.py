@@ -3,18 +3,21 @@
 from pathlib import Path
 from typing import Any
 
-from pavekit.cli.inspect import HeaderRows, StatedUnits, stated_units
-from pavekit.cli.output import (
+from pavekit.cli.options import (
+    HeaderRows,
     JsonFlag,
+    KnownColumns,
+    MixColumn,
     ReportFile,
+    Scheduler,
     Seed,
     SheetName,
-    note,
-    print_blocks,
-    print_json,
-    progress_bar,
-    save_report,
+    StatedUnits,
+    StudyColumn,
+    TestResults,
+    stated_units,
 )
+from pavekit.cli.output import note, print_blocks, print_json, progress_bar, save_report
 from pavekit.files import refuse_overwrite
 from pavekit.learn import parallel
 from pavekit.model import Model
@@ -34,19 +37,19 @@ def fit(
     *,
     target: list[str],
     input: list[str] | None = None,
-    mix: str | None = None,
-    study: str | None = None,
-    test_result: list[str] | None = None,
-    known: list[str] | None = None,
+    mix: MixColumn = None,
+    study: StudyColumn = None,
+    test_result: TestResults = None,
+    known: KnownColumns = None,
     method: str = "auto",
     seed: Seed = 0,
     sheet: SheetName = None,
     header: HeaderRows = None,
     unit: StatedUnits = None,
-    scheduler: str | None = None,
+    scheduler: Scheduler = None,
     out: Path | None = None,
     report: ReportFile = None,
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Learn a property from past tests, and measure the error on unseen mixes.
 
@@ -58,19 +61,9 @@ def fit(
         The column to predict. Repeat for several.
     input
         A column to predict from. Repeatable. By default, all that are known before testing.
-    mix
-        The column that names each row's mix. By default, mixes are found from the table.
-    study
-        The column that names each row's study or laboratory.
-    test_result
-        A column that is measured on the mix, where pavekit takes it for an input.
-    known
-        A column that is known before testing, where pavekit takes it for a test result.
     method
         auto, linear, bayes-net, sweep-net, two-layer-net, firefly-forest, or all to rank them and keep the best.
         sweep-net:mechanical and sweep-net:volumetric choose the network by that group of targets.
-    scheduler
-        The address of a Dask scheduler to run the fits on.
     out
         Write the model to this file, such as stiffness.pavekit.
     """
@@ -87,7 +80,7 @@ def fit(
         if out:
             model.save(out)
         gains = gains_from_tests(model, progress) if report else []
-    if json:
+    if as_json:
         print_json(_summary(model) | (compare_json(comparison) if comparison else {}))
     else:
         print_blocks(

@@ -5,7 +5,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from pavekit.cli.output import JsonFlag, ReportFile, Seed, note, print_blocks, print_json, progress_bar, save_report
+from pavekit.cli.options import (
+    JsonFlag,
+    ReportFile,
+    Seed,
+)
+from pavekit.cli.output import note, print_blocks, print_json, progress_bar, save_report
 from pavekit.files import refuse_overwrite
 
 
@@ -19,7 +24,7 @@ def formula(
     out: Annotated[Path | None, Parameter(help="Write a workbook with the live formula to this .xlsx file.")] = None,
     report: ReportFile = None,
     seed: Seed = 0,
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Turn a model into a short formula, and measure its error on unseen mixes."""
     from pavekit.formula import distil
@@ -36,7 +41,7 @@ def formula(
         note(f"Wrote {out}")
     if report:
         save_report(formula_report(result), report)
-    if json:
+    if as_json:
         print_json(formula_json(result))
     else:
         print_blocks(formula_report(result, brief=True).blocks)

@@ -1,22 +1,23 @@
 """pavekit inspect"""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from pavekit.cli.output import JsonFlag, ReportFile, SheetName, print_blocks, print_json, save_report
-from pavekit.errors import InputError
+from pavekit.cli.options import (
+    HeaderRows,
+    JsonFlag,
+    KnownColumns,
+    MixColumn,
+    ReportFile,
+    SheetName,
+    StatedUnits,
+    StudyColumn,
+    TestResults,
+    stated_units,
+)
+from pavekit.cli.output import show
 from pavekit.files import refuse_overwrite
 from pavekit.report.table import table_report
 from pavekit.tables.inspection import Inspection, inspect_table
-
-HeaderRows = Annotated[
-    list[int] | None, Parameter(name="--header", help="The header's row, where it is not found. Repeat for several.")
-]
-StatedUnits = Annotated[
-    list[str] | None, Parameter(name="--unit", help='A unit that the sheet leaves out, as "Stability=kN". Repeatable.')
-]
 
 
 def inspect(
@@ -27,12 +28,12 @@ def inspect(
     header: HeaderRows = None,
     unit: StatedUnits = None,
     target: list[str] | None = None,
-    mix: str | None = None,
-    study: str | None = None,
-    test_result: list[str] | None = None,
-    known: list[str] | None = None,
+    mix: MixColumn = None,
+    study: StudyColumn = None,
+    test_result: TestResults = None,
+    known: KnownColumns = None,
     report: ReportFile = None,
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Show how a spreadsheet is read: each column, the mixes, and what was skipped.
 
@@ -42,14 +43,6 @@ def inspect(
         An xlsx, xls, ods, CSV or TSV file.
     target
         A column that you mean to predict, to see which others only restate it.
-    mix
-        The column that names each row's mix.
-    study
-        The column that names each row's study or laboratory.
-    test_result
-        A column that is measured on the mix, where pavekit takes it for an input.
-    known
-        A column that is known before testing, where pavekit takes it for a test result.
     """
     refuse_overwrite([table], [report])
     inspection = inspect_table(
@@ -63,20 +56,7 @@ def inspect(
         tests=test_result or (),
         known=known or (),
     )
-    if json:
-        print_json(_summary(inspection))
-    else:
-        print_blocks(table_report(inspection).blocks)
-    if report:
-        save_report(table_report(inspection), report)
-
-
-def stated_units(options: list[str] | None) -> dict[str, str]:
-    """The `--unit` options as `read_table` takes them."""
-    for option in options or ():
-        if "=" not in option:
-            raise InputError(f'Write --unit as the column, "=" and the unit, such as "Stability=kN", not {option!r}.')
-    return {name: unit for name, _, unit in (option.rpartition("=") for option in options or ())}
+    show(_summary(inspection), table_report(inspection), as_json=as_json, path=report)
 
 
 def _summary(inspection: Inspection) -> dict[str, object]:

@@ -11,11 +11,13 @@ from pavekit.cli.asphalt_options import (
     SpecName,
     named_numbers,
     require_new,
-    show,
     spec_file,
     write_new,
 )
-from pavekit.cli.output import JsonFlag, note
+from pavekit.cli.options import (
+    JsonFlag,
+)
+from pavekit.cli.output import note, show
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite
 

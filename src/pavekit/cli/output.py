@@ -1,4 +1,4 @@
-"""What every command shares: its common options, its progress bar and its ways of printing."""
+"""How every command shows its progress and its result."""
 
 import json
 import math
@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from cyclopts import Parameter
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -18,11 +17,6 @@ from rich.text import Text as Plain
 from pavekit.progress import Progress
 from pavekit.report import blocks
 from pavekit.report.blocks import Block, Report
-
-JsonFlag = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
-ReportFile = Annotated[Path | None, Parameter(name="--report", help="Write a report to this HTML file.")]
-SheetName = Annotated[str | None, Parameter(name="--sheet", help="The sheet to read, where there are several.")]
-Seed = Annotated[int, Parameter(name="--seed", help="The same seed gives the same result.")]
 
 _STYLES = {"good": "bold green", "warn": "bold yellow", "bad": "bold red", "info": "bold"}
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -51,6 +45,18 @@ def json_text(result: Any) -> str:
 
 def print_json(result: Any) -> None:
     print(json_text(result))
+
+
+def show(result: object, report: Report, *, as_json: bool, path: Path | None) -> None:
+    """Write the report to `path`, if any, and print either it or the result as JSON."""
+    if path:
+        save_report(report, path)
+    if as_json:
+        print_json(result)
+        for warning in getattr(result, "warnings", ()):
+            note(warning)
+    else:
+        print_blocks(report.blocks)
 
 
 def print_blocks(parts: Iterable[Block]) -> None:

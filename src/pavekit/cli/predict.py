@@ -6,8 +6,15 @@ from typing import Annotated, Any
 import pandas as pd
 from cyclopts import Parameter
 
-from pavekit.cli.inspect import HeaderRows, StatedUnits, stated_units
-from pavekit.cli.output import JsonFlag, ReportFile, SheetName, json_text, note, print_blocks, progress_bar, save_report
+from pavekit.cli.options import (
+    HeaderRows,
+    JsonFlag,
+    ReportFile,
+    SheetName,
+    StatedUnits,
+    stated_units,
+)
+from pavekit.cli.output import json_text, note, print_blocks, progress_bar, save_report
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite, write_text
 from pavekit.model import load
@@ -33,7 +40,7 @@ def predict(
     unit: StatedUnits = None,
     out: Path | None = None,
     report: ReportFile = None,
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Predict untested mixes, with intervals and the chance of passing.
 
@@ -72,11 +79,11 @@ def predict(
         rows, shown, whole = predicted.rows, prediction_blocks(predicted), prediction_report(predicted)
         about = {"level": predicted.level, "validation": predicted.model.validation, "notes": predicted.notes}
 
-    document = json_text({"rows": rows, **about}) if json or json_file else ""
+    document = json_text({"rows": rows, **about}) if as_json or json_file else ""
     if out:
         write_text(out, document) if json_file else write_table(beside_sheet(read, rows), out)
         note(f"Wrote {out}")
-    print(document) if json else print_blocks(shown)
+    print(document) if as_json else print_blocks(shown)
     if report:
         save_report(whole, report)
 

@@ -5,17 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from pavekit.cli.asphalt_options import show
-from pavekit.cli.inspect import HeaderRows, StatedUnits, stated_units
-from pavekit.cli.output import (
+from pavekit.cli.options import (
+    HeaderRows,
     JsonFlag,
     ReportFile,
     Seed,
     SheetName,
-    note,
-    print_json,
-    progress_bar,
+    StatedUnits,
+    stated_units,
 )
+from pavekit.cli.output import note, print_json, progress_bar, show
 from pavekit.files import refuse_overwrite
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ Outputs = Annotated[
 
 
 @app.command(sort_key=0)
-def info(file: Path, *, channel: int = 1, report: ReportFile = None, json: JsonFlag = False) -> None:
+def info(file: Path, *, channel: int = 1, report: ReportFile = None, as_json: JsonFlag = False) -> None:
     """Describe a radar file; the report draws its radargram.
 
     Parameters
@@ -51,7 +50,7 @@ def info(file: Path, *, channel: int = 1, report: ReportFile = None, json: JsonF
 
     refuse_overwrite([*with_side_files(file)], [report])
     found = describe(file, channel=channel)
-    show(info_json(found), info_report(found), as_json=json, path=report)
+    show(info_json(found), info_report(found), as_json=as_json, path=report)
 
 
 @app.command(sort_key=1)
@@ -66,7 +65,7 @@ def density(
     unit: StatedUnits = None,
     out: Outputs = (),
     report: ReportFile = None,
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """The dielectric under each trace, and the density where the job gives the mix."""
     from pavekit.radar.export import write_survey
@@ -79,7 +78,7 @@ def density(
     for path in out:
         write_survey(found, path)
         note(f"Wrote {path}")
-    show(density_json(found), density_report(found), as_json=json, path=report)
+    show(density_json(found), density_report(found), as_json=as_json, path=report)
 
 
 @app.command(sort_key=2)
@@ -94,7 +93,7 @@ def passes(
     unit: StatedUnits = None,
     out: Outputs = (),
     report: ReportFile = None,
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Lanes, segments and sub-lanes from the GPS track, and the density of each pass, for `roll replay`."""
     from pavekit.radar.export import write_passes
@@ -107,7 +106,7 @@ def passes(
     for path in out:
         write_passes(shift, path)
         note(f"Wrote {path}")
-    show(passes_json(shift), passes_report(shift), as_json=json, path=report)
+    show(passes_json(shift), passes_report(shift), as_json=as_json, path=report)
 
 
 @app.command(sort_key=3)
@@ -119,7 +118,7 @@ def calibrate(
     header: HeaderRows = None,
     unit: StatedUnits = None,
     report: ReportFile = None,
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """The aggregate's dielectric from cores, with the error on each core when it is left out.
 
@@ -138,7 +137,7 @@ def calibrate(
     refuse_overwrite([cores, job], [report])
     mix = read_job(job).mix
     model = density_model(mix, read_table(cores, sheet=sheet, header=header, units=stated_units(unit)))
-    show(model_json(model), cores_report(model), as_json=json, path=report)
+    show(model_json(model), cores_report(model), as_json=as_json, path=report)
     if sheet or header or unit or not (mix.cores and mix.cores.resolve() == cores.resolve()):
         note(
             f"{job.name} does not use this calibration yet. Name the table as cores under [mix], or there give"
@@ -149,7 +148,7 @@ def calibrate(
 
 @app.command(sort_key=4)
 def simulate(
-    *, out: Path, lanes: int = 1, segments: int = 2, passes: int = 7, seed: Seed = 0, json: JsonFlag = False
+    *, out: Path, lanes: int = 1, segments: int = 2, passes: int = 7, seed: Seed = 0, as_json: JsonFlag = False
 ) -> None:
     """Write a simulated shift to try the other commands on: survey, positions, plate, air, cores and job.
 
@@ -169,7 +168,7 @@ def simulate(
 
     with progress_bar() as progress:
         files = simulate_shift(out, pattern=Pattern(lanes, segments, passes=passes), seed=seed, progress=progress)
-    if json:
+    if as_json:
         print_json(files)
     note(f"Wrote a simulated shift to {out}. Try: pavekit radar passes {files.survey} --job {files.job}")
 

@@ -8,8 +8,15 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from pavekit import rolling
-from pavekit.cli.asphalt_options import show, write_new
-from pavekit.cli.output import JsonFlag, ReportFile, Seed, SheetName, note, progress_bar
+from pavekit.cli.asphalt_options import write_new
+from pavekit.cli.options import (
+    HeaderRows,
+    JsonFlag,
+    ReportFile,
+    Seed,
+    SheetName,
+)
+from pavekit.cli.output import note, progress_bar, show
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite
 from pavekit.report import rolling as reports
@@ -94,7 +101,7 @@ def replay(
     job: JobFile,
     policy: PolicyName | None = None,
     sheet: SheetName = None,
-    header: list[int] | None = None,
+    header: HeaderRows = None,
     report: ReportFile = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -106,8 +113,6 @@ def replay(
         A row for each pass (sublane, pass, density), or for each sub-lane (sublane, pass 1, pass 2, ...).
     policy
         Only this policy.
-    header
-        The header's row, where it is not found. Repeat for several.
     """
     from pavekit.tables import read_table
 
@@ -178,7 +183,7 @@ def transitions(
     gyratory: Path | None = None,
     job: Path | None = None,
     sheet: SheetName = None,
-    header: list[int] | None = None,
+    header: HeaderRows = None,
     report: ReportFile = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -192,8 +197,6 @@ def transitions(
         The mix's gyratory curve, with the columns gyrations and density.
     job
         The job file, where the readings come from a density gauge.
-    header
-        The header's row, where it is not found. Repeat for several.
     """
     from pavekit.rolling.transitions import compare_transitions
     from pavekit.tables import read_table

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from pavekit.cli.inspect import HeaderRows, StatedUnits, stated_units
-from pavekit.cli.output import (
+from pavekit.cli.options import (
+    HeaderRows,
     JsonFlag,
+    MixColumn,
     ReportFile,
+    Scheduler,
     Seed,
     SheetName,
-    note,
-    print_blocks,
-    print_json,
-    progress_bar,
-    save_report,
+    StatedUnits,
+    stated_units,
 )
+from pavekit.cli.output import note, print_blocks, print_json, progress_bar, save_report
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite
 from pavekit.report.blocks import Facts
@@ -27,16 +27,16 @@ def study(
     data: Path | None = None,
     target: tuple[str, ...] = (),
     input: tuple[str, ...] = (),
-    mix: str | None = None,
+    mix: MixColumn = None,
     solver: str | None = None,
     template: Path | None = None,
-    scheduler: str | None = None,
+    scheduler: Scheduler = None,
     sheet: SheetName = None,
     header: HeaderRows = None,
     unit: StatedUnits = None,
     seed: Seed = 0,
     report: ReportFile = None,
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Reproduce a paper, and set its figures beside those on unseen mixes.
 
@@ -50,18 +50,14 @@ def study(
         A column to predict. Repeat it for several.
     input
         A column to predict from. Repeat it for several; by default, all that are known before testing.
-    mix
-        The column that names each row's mix.
     solver
         For recycled-modulus: lm, as its abstract says, or descent, as its body does.
     template
         Write a blank workbook with the paper's columns to this file, and stop.
-    scheduler
-        Run on the Dask cluster at this address.
     """
     if name is None:
         summaries = {key: paper.summary for key, paper in STUDIES.items()}
-        print_json({"studies": summaries}) if json else print_blocks([Facts(list(summaries.items()))])
+        print_json({"studies": summaries}) if as_json else print_blocks([Facts(list(summaries.items()))])
         return
     refuse_overwrite([data], [report, template])
     if template:
@@ -70,7 +66,7 @@ def study(
         if data or report:
             raise InputError("--template writes a blank workbook and runs nothing. Leave out --data and --report.")
         write_template(name, template)
-        print_json({"template": template}) if json else note(f"Wrote {template}")
+        print_json({"template": template}) if as_json else note(f"Wrote {template}")
         return
 
     from pavekit.learn import parallel
@@ -83,4 +79,4 @@ def study(
         result = run_study(name, table, target, input, mix, seed, solver=solver, progress=progress)
     if report:
         save_report(study_report(result), report)
-    print_json(study_json(result)) if json else print_blocks(study_report(result, brief=True).blocks)
+    print_json(study_json(result)) if as_json else print_blocks(study_report(result, brief=True).blocks)

@@ -1,11 +1,10 @@
 """Refusing what no concrete can be."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
-
-Floats = NDArray[np.float64]
 
 
 def positive(name: str, values: ArrayLike) -> Floats:

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pavekit.concrete.checks import Floats, positive
+from pavekit.arrays import Floats
+from pavekit.concrete.checks import positive
 from pavekit.errors import unknown
 
 MEAN_MARGIN_MPA = 8.0  # fcm = fck + 8

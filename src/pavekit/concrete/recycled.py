@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pavekit.concrete.checks import Floats, percentage, positive
+from pavekit.arrays import Floats
+from pavekit.concrete.checks import percentage, positive
 
 SOURCE = (
     "Equations 13 to 18 of “A New Formulation to Estimate the Elastic Modulus of Recycled Concrete Based on "

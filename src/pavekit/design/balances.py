@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.optimize import nnls
 
-from pavekit.design.expressions import Floats, Rule, weighted_sum
+from pavekit.arrays import Floats
+from pavekit.design.expressions import Rule, weighted_sum
 from pavekit.model import Input
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pavekit.design.expressions import Floats
+from pavekit.arrays import Floats
 from pavekit.design.problem import Problem
 from pavekit.design.space import held_values
 from pavekit.errors import InputError

@@ -6,8 +6,9 @@ from functools import reduce
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.design.balances import Balance
-from pavekit.design.expressions import Expression, Floats, Function, Rule, column, weighted_sum
+from pavekit.design.expressions import Expression, Function, Rule, column, weighted_sum
 from pavekit.design.fronts import front
 from pavekit.design.materials import PLASTICISER, is_air_content, is_ratio, kg_m3_in_one, material_of, water_ratio_basis
 from pavekit.errors import InputError

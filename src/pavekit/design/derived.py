@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
-from pavekit.design.expressions import Expression, Floats, weighted_sum
+from pavekit.arrays import Floats
+from pavekit.design.expressions import Expression, weighted_sum
 
 MIN_RECIPES = 8
 MAX_TERMS = 7

@@ -7,10 +7,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.design.balances import Balance, find_sieves, find_sums, gradation
 from pavekit.design.concrete import find_masses, proportions, workability
 from pavekit.design.derived import find_derived, find_weighted
-from pavekit.design.expressions import Expression, Floats
+from pavekit.design.expressions import Expression
 from pavekit.design.materials import is_choice, is_material_property, is_ratio, material_of
 from pavekit.model import Input, Model
 from pavekit.model.ratios import is_age

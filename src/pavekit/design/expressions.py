@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.tables import as_table
 from pavekit.tables.units import convert, known_unit, split_unit
 
-Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 Function = Callable[[Floats], Floats]
 MAX_LENGTH = 600

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pavekit.design.expressions import Codes, Floats
+from pavekit.arrays import Floats
+from pavekit.design.expressions import Codes
 
 DISTINCT = 0.2  # of an amount's range
 _FRONT_SPACING = 0.05  # of the front's extent

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
+from pavekit.arrays import Floats
 from pavekit.design.experience import UNSETTABLE
-from pavekit.design.expressions import Floats
 from pavekit.design.problem import Conditions, Need, Problem
 from pavekit.design.search import OUTSIDE
 from pavekit.model import Forecast

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.design.candidates import read_candidates
 from pavekit.design.concrete import dryness
-from pavekit.design.expressions import Codes, Floats
+from pavekit.design.expressions import Codes
 from pavekit.design.fronts import along_front, spread_out
 from pavekit.design.judge import Judge
 from pavekit.design.problem import Problem

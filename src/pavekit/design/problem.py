@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.design.balances import Balance
 from pavekit.design.experience import Experience, Kind, usual_condition
-from pavekit.design.expressions import Expression, Floats, Names, Rule
+from pavekit.design.expressions import Expression, Names, Rule
 from pavekit.design.materials import may_have_a_cost
 from pavekit.design.totals import Total
 from pavekit.model import Model, Requirement

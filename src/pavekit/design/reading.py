@@ -7,10 +7,11 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.design.balances import Balance
 from pavekit.design.concrete import implied_water, volume
 from pavekit.design.experience import UNSETTABLE, Experience, Kind, experience_of
-from pavekit.design.expressions import Expression, Floats, Names, Rule, column
+from pavekit.design.expressions import Expression, Names, Rule, column
 from pavekit.design.problem import TOTALS, Goal, Limit, Need, Problem, conditions_text, shown_value
 from pavekit.design.totals import Total, category_code, priced, recycled_share
 from pavekit.errors import InputError, unknown

@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from pavekit.design.expressions import Floats, Rule, column
+from pavekit.arrays import Floats
+from pavekit.design.expressions import Rule, column
 from pavekit.design.judge import Judge
 from pavekit.design.problem import Need, Problem
 from pavekit.design.search import BROKEN, OUTSIDE, Found, search

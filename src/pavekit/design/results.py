@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.design.experience import UNSETTABLE
-from pavekit.design.expressions import Floats
 from pavekit.design.judge import Judge, Judgement
 from pavekit.design.problem import TOTALS, Conditions, Goal, Problem, conditions_text
 from pavekit.design.totals import PER_TONNE

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.design.expressions import Codes, Floats
+from pavekit.arrays import Floats
+from pavekit.design.expressions import Codes
 from pavekit.design.fronts import front, scaled, spread_out
 from pavekit.design.space import Space
 from pavekit.progress import Progress, silent

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.design.experience import UNSETTABLE
-from pavekit.design.expressions import Codes, Floats, Rule, column
+from pavekit.design.expressions import Codes, Rule, column
 from pavekit.design.materials import material_of
 from pavekit.design.problem import Problem
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pavekit.design.expressions import Expression, Floats, Names, split_amount, weighted_sum
+from pavekit.arrays import Floats
+from pavekit.design.expressions import Expression, Names, split_amount, weighted_sum
 from pavekit.design.materials import is_percentage, per_volume
 from pavekit.errors import InputError, unknown
 from pavekit.model import Input

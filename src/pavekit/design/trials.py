@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.design.candidates import read_candidates
-from pavekit.design.expressions import Floats
 from pavekit.design.fronts import DISTINCT
 from pavekit.design.judge import Judge
 from pavekit.design.problem import Problem

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pavekit.design.expressions import Codes, Floats
+from pavekit.arrays import Floats
+from pavekit.design.expressions import Codes
 from pavekit.design.fronts import DISTINCT, front
 from pavekit.design.judge import Judge, Judgement
 from pavekit.design.problem import Conditions

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.formula.expression import Floats
+from pavekit.arrays import Floats
 from pavekit.model.inputs import Input
 
 _MARGIN = 1.1

@@ -6,9 +6,9 @@ from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pavekit.arrays import Floats
+
 Operation = Literal["number", "one", "input", "is", "sum", "product", "negative", "inverse", "exp", "log", "sqrt"]
 
 

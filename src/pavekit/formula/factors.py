@@ -5,7 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from pavekit.formula.expression import Floats, Node, add, apply, number, times, variable
+from pavekit.arrays import Floats
+from pavekit.formula.expression import Node, add, apply, number, times, variable
 from pavekit.model.inputs import Input
 from pavekit.model.ratios import Ratios, ingredient, is_age
 from pavekit.tables.names import words

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pavekit.formula.expression import ONE, Floats, Node, add, apply, number, times
+from pavekit.arrays import Floats
+from pavekit.formula.expression import ONE, Node, add, apply, number, times
 
 _HEADROOM = 0.15
 

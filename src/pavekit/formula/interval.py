@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pavekit.formula.expression import Floats
+from pavekit.arrays import Floats
 from pavekit.formula.tuning import round_to
 from pavekit.model.forecast import calibrate
 

@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.formula.expression import (
     ONE,
-    Floats,
     Node,
     add,
     apply,

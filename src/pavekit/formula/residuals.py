@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from pavekit.formula.expression import Floats, Node, columns_of, slopes
+from pavekit.arrays import Floats
+from pavekit.formula.expression import Node, columns_of, slopes
 
 _SHAPIRO_ROWS = 5_000  # past this, SciPy's p-value is not accurate
 

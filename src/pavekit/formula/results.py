@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.formula.envelope import Envelope
-from pavekit.formula.expression import Floats, Node, columns_of, count_numbers, evaluate
+from pavekit.formula.expression import Node, columns_of, count_numbers, evaluate
 from pavekit.formula.interval import Interval
 from pavekit.formula.printing import Written, as_python, for_reading, identifiers
 from pavekit.formula.residuals import Residuals

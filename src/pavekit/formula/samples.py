@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from pavekit.formula.expression import Floats
+from pavekit.arrays import Flags, Floats
 from pavekit.formula.tuning import Lesson
 from pavekit.model.inputs import Input
 from pavekit.model.sample import Sample
 
-Flags = NDArray[np.bool_]
 PAPER_SAMPLES = 46_656
 _SAMPLES = 3_000
 _MAX_ANCHORS = 1_500

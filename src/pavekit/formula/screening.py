@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.formula.expression import Floats, Node, count_numbers, evaluate, length
+from pavekit.arrays import Floats, Singles
+from pavekit.formula.expression import Node, count_numbers, evaluate, length
 
 Term = tuple[Node, ...]
 """Factors, in sorted order."""
-Singles = NDArray[np.float32]
 MAX_FACTORS = 4
 _ROWS = 1_200
 _FRESH_PARENTS = 12

@@ -9,7 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from pavekit.formula.expression import Floats, Node, add, apply, bounds, evaluate, number, times
+from pavekit.arrays import Floats
+from pavekit.formula.expression import Node, add, apply, bounds, evaluate, number, times
 from pavekit.formula.factors import factors_of
 from pavekit.formula.forms import Bounded, Form, Plain
 from pavekit.formula.samples import ranges

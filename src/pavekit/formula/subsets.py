@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.formula.expression import Floats
+from pavekit.arrays import Floats
 
 Chosen = list[int]
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.formula.expression import Floats, columns_of, evaluate
+from pavekit.arrays import Floats
+from pavekit.formula.expression import columns_of, evaluate
 from pavekit.formula.results import Formula
 
 _POINTS = 41

@@ -7,7 +7,8 @@ from math import floor, log10
 
 import numpy as np
 
-from pavekit.formula.expression import Floats, Node, coefficients, evaluate, slopes, with_coefficients
+from pavekit.arrays import Floats
+from pavekit.formula.expression import Node, coefficients, evaluate, slopes, with_coefficients
 
 Allowed = Callable[[Node], bool]
 MAX_DIGITS = 10

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError, unknown
 from pavekit.files import StrPath
 from pavekit.formula import published_route, search
 from pavekit.formula.envelope import Envelope
-from pavekit.formula.expression import Floats, Node, columns_of, evaluate
+from pavekit.formula.expression import Node, columns_of, evaluate
 from pavekit.formula.interval import Interval
 from pavekit.formula.residuals import check_residuals
 from pavekit.formula.results import Distillation, Formula, Offer

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.learn.splits import rows_by_group
 
-Floats = NDArray[np.float64]
 PENALTIES = np.logspace(-3, 3, 25)
 
 

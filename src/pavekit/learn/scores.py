@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pavekit.arrays import Floats
 
 
 def _columns(measured: Floats, predicted: Floats) -> tuple[Floats, Floats]:

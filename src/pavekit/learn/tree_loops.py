@@ -11,9 +11,9 @@ import numpy as np
 from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.compiled import compiled
 
-Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Rows = NDArray[np.uint32]
 Bits = NDArray[np.uint64]

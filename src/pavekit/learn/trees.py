@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.learn.tree_loops import Bins, Rules, grow, new_work, walk
-
-Floats = NDArray[np.float64]
 
 LEVELS = 4096
 """An input with more distinct values than this is rounded to as many quantiles before splitting."""

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.model.ratios import Ratios
 from pavekit.model.sample import Sample
 
 if TYPE_CHECKING:
     from pavekit.learn.auto.ensemble import Ensemble
 
-Floats = NDArray[np.float64]
 _TELLING_SHARE = 0.4
 
 

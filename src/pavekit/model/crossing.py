@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.learn.parallel import run_jobs
 from pavekit.model.sample import Method, Predictor, Sample
 from pavekit.progress import Progress, silent
 
-Floats = NDArray[np.float64]
 Folds = NDArray[np.int64]
 _SHUFFLED_ROWS = 200  # per fold and input: enough to rank the inputs, at a small share of the fit's time
 

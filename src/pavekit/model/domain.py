@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.model.inputs import UNSEEN, Filler, Input
 
-Floats = NDArray[np.float64]
 RANGE_SLACK = 1e-6  # of the range: forgives a unit conversion's rounding, and nothing more
 REACH_QUANTILE = 0.98
 _CELLS_AT_ONCE = 4_000_000

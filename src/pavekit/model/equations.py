@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.concrete import codes, recycled
 from pavekit.errors import InputError, unknown
 from pavekit.model.inputs import decode
@@ -21,7 +22,6 @@ from pavekit.tables.units import convert
 if TYPE_CHECKING:
     from pavekit.model.model import Model
 
-Floats = NDArray[np.float64]
 Faults = list[tuple[NDArray[np.bool_], str]]
 """Rows outside an equation's domain, each set with its reason."""
 MIN_BASELINE_ROWS = 5

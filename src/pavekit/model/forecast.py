@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln, stdtr, stdtrit
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 
-Floats = NDArray[np.float64]
 ANCHOR_LEVEL = 0.9
 
 

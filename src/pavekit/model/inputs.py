@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.tables import Column, Table, category_key
 
-Floats = NDArray[np.float64]
 UNSEEN = -1.0
 MAX_CATEGORIES = 200
 

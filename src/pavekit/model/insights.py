@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.learn.splits import assign_folds
 from pavekit.model.crossing import cross_validate
 from pavekit.model.fitting import MIN_MIXES, N_FOLDS
@@ -16,7 +16,6 @@ from pavekit.model.sample import Sample
 from pavekit.model.validation import resampled_rmse, rmse
 from pavekit.progress import Progress, part, silent
 
-Floats = NDArray[np.float64]
 SUSPECT_CHANCE = 0.01
 MAX_GAINS = 12
 _EFFECT_STEPS, _EFFECT_ROWS, _GAIN_ROWS = 12, 400, 300

@@ -4,16 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import unknown
 from pavekit.learn.linear import fit_ridge
 from pavekit.model.auto import train_auto
 from pavekit.model.inputs import Filler
 from pavekit.model.paper_methods import PAPER_METHODS, SWEEP, sweep_net
 from pavekit.model.sample import Method, Sample
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

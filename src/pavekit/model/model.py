@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.files import StrPath
 from pavekit.model.domain import Domain, Placement
@@ -22,7 +23,6 @@ from pavekit.model.validation import HeldOut, Validation
 from pavekit.progress import Progress, silent
 from pavekit.tables import Table, TableSource, as_table
 
-Floats = NDArray[np.float64]
 _ROWS_AT_ONCE = 4000
 
 

@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.learn.parallel import job_progress
 from pavekit.model.inputs import Filler, Input
 from pavekit.model.sample import Method, Predictor, Sample
 from pavekit.tables import as_table
 
-Floats = NDArray[np.float64]
 SWEEP = "sweep-net"
 # In the order of matching, so that "voids in mineral aggregate" is not taken for air voids.
 _QUANTITIES = {

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError, unknown
 from pavekit.tables import Column, Table
 from pavekit.tables.names import words
 from pavekit.tables.units import convert, quantity, split_unit
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.model.inputs import Input
 from pavekit.tables.names import words
 from pavekit.tables.units import quantity, split_unit
-
-Floats = NDArray[np.float64]
 
 # Tried in order on a name's words, so that "water reducer" is no water and "slag aggregate" no binder.
 _INGREDIENTS = {

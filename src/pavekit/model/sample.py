@@ -7,9 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.model.inputs import Input
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

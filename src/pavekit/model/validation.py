@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.model.forecast import calibrate
 
-Floats = NDArray[np.float64]
 Codes = NDArray[np.int64]
 COVERAGE_LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _RESAMPLES = 400

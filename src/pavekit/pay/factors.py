@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pavekit.pay.pwl import Floats, estimate_pwl
+from pavekit.arrays import Floats
+from pavekit.pay.pwl import estimate_pwl
 from pavekit.specs.model import Band, Pay, PayProperty, PayStep
 
 ROUND_OFF = 1e-9

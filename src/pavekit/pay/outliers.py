@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from pavekit.pay.pwl import Floats
+from pavekit.arrays import Floats
 
 
 def grubbs_statistic(values: ArrayLike) -> tuple[int, float]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
-from pavekit.pay.pwl import Floats
 from pavekit.pay.sheet import only_rows
 from pavekit.tables import Table
 from pavekit.tables.names import listed

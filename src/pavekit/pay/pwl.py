@@ -3,13 +3,13 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import betainc, chdtri, ndtr, ndtri
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.specs.model import Rounding
 
-Floats = NDArray[np.float64]
 FEWEST_RESULTS = 3
 STRIDE, DRAWS = 610, 987
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.pay.passes import Passes
-from pavekit.pay.pwl import Floats
 from pavekit.pay.terms import column_for
 from pavekit.specs import PayProperty
 from pavekit.tables import Column, Table

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import rfft
 
-Floats = NDArray[np.float64]
+from pavekit.arrays import Floats
+
 Spectra = NDArray[np.complex128]
 
 

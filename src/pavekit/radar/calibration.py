@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
-from pavekit.radar.band import Band, DirectWave, Floats, Spectra
+from pavekit.radar.band import Band, DirectWave, Spectra
 from pavekit.radar.recording import Recording, centred, clipped
 
 LIGHT_M_PER_NS = 0.299792458

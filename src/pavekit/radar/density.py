@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.volumetrics import effective_gravity
 from pavekit.errors import InputError
 from pavekit.radar import columns
@@ -19,8 +20,6 @@ AGGREGATE_RANGE = (3.0, 15.0)
 MIN_CORES, MAX_CORES = 3, 1000
 FIELD_ERROR_PCT, FIELD_ERROR_CORES = 0.7, 2
 """The paper's error against cores counts as this many cores, so that a few which agree by luck claim no more."""
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

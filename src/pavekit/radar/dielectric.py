@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
+from pavekit.arrays import Floats
 from pavekit.radar import echo
-from pavekit.radar.band import Floats
 from pavekit.radar.calibration import Calibration
 from pavekit.radar.layering import find_layering
 from pavekit.radar.picking import pick_echoes

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.compiled import compiled
-from pavekit.radar.band import Floats, Spectra
+from pavekit.radar.band import Spectra
 from pavekit.radar.calibration import LIGHT_M_PER_NS, Calibration
 
 REFLECTION, TIME, FILM, STRENGTH_1, DELAY_1, STRENGTH_2, DELAY_2 = range(7)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.compiled import compiled
 from pavekit.radar import echo
-from pavekit.radar.band import Floats
 from pavekit.radar.echo import FILM, MISFIT, REFLECTION, STRENGTH_1, STRENGTH_2, Pulses
 
 WET = np.array([False, True] * 3)

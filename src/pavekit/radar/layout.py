@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.radar.lines import find_lines, typical_offset
 from pavekit.radar.road import MIN_RUN_M, ZONE_M, cut_runs, find_chainage, is_central
-from pavekit.radar.track import Floats, Track, find_runs, reversal_stations
+from pavekit.radar.track import Track, find_runs, reversal_stations
 from pavekit.specs.survey import Lane
 
 MIN_SEGMENT_M = 20.0

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.radar.road import Chainage
 from pavekit.radar.steering import Steering, learn_steering
-from pavekit.radar.track import Floats, thinned
+from pavekit.radar.track import thinned
 from pavekit.specs.survey import Lane
 
 DRIFT_WINDOW_M = 50.0

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.files import StrPath
 from pavekit.radar.density import density_model
@@ -19,7 +20,7 @@ from pavekit.radar.picking import check_match
 from pavekit.radar.readings import Readings
 from pavekit.radar.recording import DZT_BLOCK, Recording, is_radar_file, open_recording
 from pavekit.radar.survey import BLOCK_TRACES, JobSource, job_calibration, survey_job
-from pavekit.radar.track import Floats, make_track, metres_per_degree
+from pavekit.radar.track import make_track, metres_per_degree
 
 POLL_S = 0.1
 LEAST_BLOCK = 400

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import median_filter
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
-from pavekit.radar.band import Floats, Spectra
+from pavekit.radar.band import Spectra
 from pavekit.radar.calibration import MIN_LIKENESS, Calibration, check_same_settings
 from pavekit.radar.echo import Window
 from pavekit.radar.readings import Flag, PerTrace

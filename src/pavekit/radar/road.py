@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
-from pavekit.radar.track import Floats, Track, reversal_stations, thinned
+from pavekit.radar.track import Track, reversal_stations, thinned
 
 MIN_RUN_M = 8.0
 MAX_ROAD_M = 50_000.0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.radar.track import Floats
+from pavekit.arrays import Floats
 
 WANDER_M, STRAY_M = 0.1, 0.45
 """The SD of a roller's offset from its line: at the least, and when it strays."""

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.radar.fixes import Fixes
 
 EQUATOR_M, ECCENTRICITY_SQUARED = 6378137.0, 6.69437999014e-3  # WGS 84
@@ -14,8 +15,6 @@ REVERSAL_M = 3.0
 """How far the roller must come back before it has reversed: well past the noise of a fix."""
 GAP_INTERVALS = 4
 SPEED_FIXES = 10
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

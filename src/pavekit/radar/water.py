@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pavekit.radar.band import Floats
+from pavekit.arrays import Floats
 from pavekit.radar.echo import VACUUM_NF_PER_M
 
 EDGE_TRACES = 5

@@ -11,8 +11,8 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.rolling.layout import WILD_NOISE, Expectation, Layout, lay_out
-from pavekit.rolling.terms import Floats
 from pavekit.rolling.track import Track
 
 KINDS = QUIET, NOISY, ODD = range(3)

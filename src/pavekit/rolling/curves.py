@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pavekit.rolling.terms import Floats
+from pavekit.arrays import Floats
 
 KNOTS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 18, 20, 25, 35, 60], dtype=float)
 AGE = np.minimum(KNOTS - 1, 24.0)  # passes since the first, for shapes that must not grow for ever

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
-from pavekit.rolling.terms import POSSIBLE_PCT, Floats
+from pavekit.rolling.terms import POSSIBLE_PCT
 
 
 @dataclass(frozen=True)

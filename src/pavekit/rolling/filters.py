@@ -8,8 +8,8 @@ from functools import cache
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.rolling.shapes import SIZE_SD, job_habits, job_shapes
-from pavekit.rolling.terms import Floats
 
 DRIFT_SDS = np.array([0.01, 0.12, 0.35])
 DRIFT_ODDS = np.array([0.6, 0.3, 0.1])

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.rolling import curves
 from pavekit.rolling.filters import Outlook
-from pavekit.rolling.terms import Floats
 from pavekit.rolling.track import INVALID_EFFORT, Track
 
 ODD_SCALE = 5.0  # of the variances between sub-lanes, for a cold load or a soft spot

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.rolling import curves
 from pavekit.rolling.belief import Belief
 from pavekit.rolling.filters import Filters
 from pavekit.rolling.layout import DEPARTURES, NOISE, TURNS, UNSTATED_NOISE, WILD_NOISE, Expectation, Layout, lay_out
-from pavekit.rolling.terms import Floats
 from pavekit.rolling.track import Track
 from pavekit.rolling.variances import Variances
 

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from pavekit.arrays import Floats
 from pavekit.rolling.belief import Belief
-from pavekit.rolling.terms import Floats, Terms
+from pavekit.rolling.terms import Terms
 
 _HORIZONS = (1, 2, 3, 4, 6, 9, 13, 20, 35)
 _STEP, _LOWEST, _POINTS = 0.02, 60.0, 2560  # the densities of a table

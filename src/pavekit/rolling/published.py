@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from pavekit.arrays import Floats
 from pavekit.rolling.policy import Opinion
 from pavekit.rolling.readings import Pass
-from pavekit.rolling.terms import Floats, Terms
+from pavekit.rolling.terms import Terms
 
 LEVELS = np.arange(82, 99)
 TRANSITION_SD = 1.5

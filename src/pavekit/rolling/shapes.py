@@ -11,8 +11,8 @@ from itertools import product
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.rolling.curves import AGE, BENDS, BUMPS, KNOTS
-from pavekit.rolling.terms import Floats
 
 
 @dataclass(frozen=True)

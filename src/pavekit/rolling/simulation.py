@@ -7,12 +7,13 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError, unknown
 from pavekit.progress import Progress, silent
 from pavekit.rolling.adviser import Adviser
 from pavekit.rolling.families import FAMILIES, Family, own_family
 from pavekit.rolling.readings import Reading
-from pavekit.rolling.terms import Floats, JobSource, Terms, TermsSummary, as_terms
+from pavekit.rolling.terms import JobSource, Terms, TermsSummary, as_terms
 from pavekit.specs.job import Aim
 
 DEFAULT_KINDS = ("plateau", "harsh", "falling", "tender", "drifting", "wild")

@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.files import StrPath
 from pavekit.pay import band_pay_pct, normal_pwl, schedule_pay_pct
 from pavekit.specs import PayProperty, Specification, load_spec
 from pavekit.specs.job import Job, as_job
-
-Floats = NDArray[np.float64]
 
 PENALTY_PCT = {"reject": 0.0, "remove": -50.0, "reconstruct": -100.0}
 POSSIBLE_PCT = (70.0, 100.0)  # loose mix behind the screed, and no air at all

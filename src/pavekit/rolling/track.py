@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.rolling.readings import Pass
-from pavekit.rolling.terms import Floats
 
 INVALID_EFFORT = 0.5  # a short or stray pass compacts some of the sub-lane, and nobody knows how much
 _ROLLER_PASSES = 2.0  # a new roller's effect builds over about this many passes

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.files import StrPath
 from pavekit.rolling.passes import read_passes
 from pavekit.rolling.readings import as_pass
-from pavekit.rolling.terms import POSSIBLE_PCT, Floats
+from pavekit.rolling.terms import POSSIBLE_PCT
 from pavekit.specs.job import Job, as_job
 from pavekit.tables import TableSource, as_table
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.rolling.belief import Accounts
 from pavekit.rolling.layout import (
     DEPARTURES,
@@ -16,7 +17,6 @@ from pavekit.rolling.layout import (
     Expectation,
     Layout,
 )
-from pavekit.rolling.terms import Floats
 
 # First guesses, in density points, with the SD of the log of each one's variance. See `layout` for the order.
 FIRST_SDS = np.array([0.35, 0.8, 0.6, 0.22, 0.12, 0.06, 0.1, 1.0, np.nan, 0.15, 0.4, np.nan, np.nan, 3.5])

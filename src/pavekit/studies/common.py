@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from pavekit.arrays import Floats
 from pavekit.learn.parallel import job_progress, run_jobs
 from pavekit.model.crossing import cross_validate
 from pavekit.model.fitting import Prepared
@@ -20,7 +21,6 @@ from pavekit.model.sample import Sample
 from pavekit.progress import Progress
 from pavekit.studies.result import HeatMap, Listing, Plot, Series
 
-Floats = NDArray[np.float64]
 Rows = NDArray[np.bool_]
 UNSEEN_NOTE = (
     "For unseen mixes, the whole procedure, its search included, is run five times, each without a fifth of the "

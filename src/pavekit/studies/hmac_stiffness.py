@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.data import HMAC
 from pavekit.learn.estimators import BayesNet
 from pavekit.learn.parallel import run_jobs
@@ -13,7 +14,7 @@ from pavekit.learn.scores import determination, group_means, root_mean_square
 from pavekit.learn.splits import assign_folds
 from pavekit.model.fitting import N_FOLDS, Prepared, prepare
 from pavekit.progress import part
-from pavekit.studies.common import UNSEEN_NOTE, Floats, Holdout, auto_on_unseen, fit_without, gather, parity
+from pavekit.studies.common import UNSEEN_NOTE, Holdout, auto_on_unseen, fit_without, gather, parity
 from pavekit.studies.hmac_rules import SPECIFICATION, judge_mixes
 from pavekit.studies.result import Figure, Plot, Request, Series, Study
 

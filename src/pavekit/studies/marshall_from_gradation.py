@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.learn.estimators import SweepNet
 from pavekit.learn.scores import correlation, determination, root_mean_square
@@ -13,7 +14,6 @@ from pavekit.model.fitting import MIN_MIXES
 from pavekit.model.paper_methods import OUTPUT_GROUPS, group_weights, quantity_of
 from pavekit.progress import part
 from pavekit.studies import common
-from pavekit.studies.common import Floats
 from pavekit.studies.own_data import data_notes, offer_template, prepare_own
 from pavekit.studies.result import Figure, HeatMap, Listing, Request, Study
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.learn.estimators import FireflyForest
 from pavekit.learn.parallel import run_jobs
@@ -17,7 +18,7 @@ from pavekit.model.paper_methods import dense_names
 from pavekit.model.sample import Sample
 from pavekit.progress import part
 from pavekit.studies import common
-from pavekit.studies.common import Floats, Holdout
+from pavekit.studies.common import Holdout
 from pavekit.studies.own_data import data_notes, offer_template, prepare_own
 from pavekit.studies.result import Figure, Listing, Plot, Request, Series, Study
 from pavekit.tables.units import convert

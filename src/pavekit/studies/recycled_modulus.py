@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.learn.estimators import TwoLayerNet
 from pavekit.learn.scores import determination, root_mean_square
 from pavekit.learn.splits import hold_out
@@ -12,7 +13,7 @@ from pavekit.model.fitting import Prepared, fit_prepared
 from pavekit.model.paper_methods import dense_names, two_layer_net
 from pavekit.progress import part
 from pavekit.studies import common, find_paper
-from pavekit.studies.common import Floats, Holdout
+from pavekit.studies.common import Holdout
 from pavekit.studies.modulus_formula import NAME, TITLE, formula_half, parametric_study
 from pavekit.studies.own_data import data_notes, filled_columns, offer_template, prepare_own
 from pavekit.studies.result import Figure, HeatMap, Listing, Request, Study

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pavekit.arrays import Flags
 from pavekit.tables.sheet import NUMBER, TEXT
 from pavekit.tables.vocabulary import IDENTIFIERS, Meaning
 
-Flags = NDArray[np.bool_]
 Places = NDArray[np.intp]
 
 _DITTO = frozenset(['"', "''", "〃", "„", "”", "″", "ditto", "idem", "-do-", "do.", "s.d.a", "sda"])

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.tables.groups import correlation, count
 from pavekit.tables.mixes import Evidence
 from pavekit.tables.senses import MANY_LEVELS, are_settings
 from pavekit.tables.table import Table
-from pavekit.tables.values import Floats
 from pavekit.tables.vocabulary import ALSO_INGREDIENTS, TESTS, Meaning, meaning, mentions, phrase
 
 _RELATED = 0.5  # the least correlation of two results of one mix

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.tables.groups import FEWEST_ROWS, correlation
 from pavekit.tables.table import Column, Table
 from pavekit.tables.vocabulary import Meaning, meaning, mentions, pattern, phrase
-
-Floats = NDArray[np.float64]
 
 _EXACT = 0.9995  # a correlation that leaves room for rounding alone
 _MOST_FACTORS = 40

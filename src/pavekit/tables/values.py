@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.tables.names import category_key, cell_text
 from pavekit.tables.numbers import Spelling, decimal_mark, either_reading, is_missing, plain_numbers, spell
 from pavekit.tables.units import convert
-
-Floats = NDArray[np.float64]
 
 _NO_NUMBER = ("none", "pending")  # missing among numbers, but a category among categories
 _NEVER_THOUSANDS = ("%", "g/cm3", "t/m3", "Mg/m3")

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.scatter import GMM_TEST_SD
 from pavekit.model.forecast import Forecast
 
-Floats = NDArray[np.float64]
 GRID = 301
 BATCH_SHARE = 0.25  # of the specimens' scatter: what one batch's replicates share, and what a quadratic misses
 GMM_ERROR_IN_VOIDS = 96 * GMM_TEST_SD / 2.48  # shared by every specimen, so more of them cannot remove it

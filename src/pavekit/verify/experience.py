@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.given import as_gravity
 from pavekit.asphalt.history import AT_OPTIMUM, OPTIMUM, SHAPED
 from pavekit.asphalt.layout import unit_in
@@ -20,7 +21,7 @@ from pavekit.model.forecast import Forecast
 from pavekit.tables import Table, TableSource, as_table
 from pavekit.tables.names import name_key
 from pavekit.tables.units import convert
-from pavekit.verify.belief import Floats, Prior
+from pavekit.verify.belief import Prior
 
 TERMS = [name for key, stem in SHAPED.items() for name in (key, f"{stem}_slope", f"{stem}_bend")]
 SCATTERS = [f"{stem}_scatter" for stem in SHAPED.values()]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from pavekit.arrays import Floats
 from pavekit.asphalt.given import Given
 from pavekit.asphalt.history import OPTIMUM, SHAPED
 from pavekit.asphalt.optimum import Interval
@@ -20,7 +21,7 @@ from pavekit.errors import InputError
 from pavekit.model import Model
 from pavekit.specs import Check, Specification, SpecSource, Verdict, check_values, load_spec, verdict_of
 from pavekit.tables import TableSource
-from pavekit.verify.belief import Experiment, Floats, Posterior, Prior
+from pavekit.verify.belief import Experiment, Posterior, Prior
 from pavekit.verify.experience import Experience, learn_history
 
 Decision = Literal["test", "confirmed", "corrected", "more", "full-series"]

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.learn.auto.scaling import Floats, Scaling
+from pavekit.arrays import Floats
+from pavekit.learn.auto.scaling import Scaling
 
 _MOST_LENDERS = 1500
 _ROWS_AT_ONCE = 128

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 from numba.extending import get_cython_function_address
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pavekit.arrays import Floats
 
 
 def factorise(matrix: Floats) -> float:

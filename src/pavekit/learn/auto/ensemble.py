@@ -6,9 +6,10 @@ from operator import methodcaller
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.learn.auto.blanks import Lenders
 from pavekit.learn.auto.process import Process
-from pavekit.learn.auto.scaling import Floats, Points, Scaling
+from pavekit.learn.auto.scaling import Points, Scaling
 from pavekit.learn.parallel import run_jobs
 from pavekit.learn.trees import Trees
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats, Singles
 from pavekit.compiled import compiled
-from pavekit.learn.auto.scaling import Floats, Points, Singles
+from pavekit.learn.auto.scaling import Points
 
 JITTER = 1e-4
 _STRIP_ROWS = 96

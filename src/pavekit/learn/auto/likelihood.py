@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 from scipy.linalg.blas import dsymm, dtrsv
 from scipy.optimize import minimize
 
+from pavekit.arrays import Floats
 from pavekit.learn.auto.cholesky import factorise, invert_covariance
 from pavekit.learn.auto.kernel import Gram, Kernel
-from pavekit.learn.auto.scaling import Floats, Points
+from pavekit.learn.auto.scaling import Points
 from pavekit.learn.parallel import stop_flag
 
 _PRIOR_WEIGHT_SUMS = (0.3, 1.5, 0.3)  # smooth, rough, trend; each is shared among the inputs

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats, Singles
 from pavekit.learn.auto.cholesky import factorise, invert_factor
 from pavekit.learn.auto.kernel import JITTER, Gram, Kernel
-from pavekit.learn.auto.scaling import Floats, Points, Scaling, Singles, Warp
+from pavekit.learn.auto.scaling import Points, Scaling, Warp
 from pavekit.learn.splits import rows_by_group
 
 Codes = NDArray[np.int64]

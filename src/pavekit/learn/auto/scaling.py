@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Singles = NDArray[np.float32]
+from pavekit.arrays import Floats, Singles
+
 CATEGORY_GAP = 1.4  # in standard deviations: about that between two random numbers
 _KNOTS = 64
 _SKEWED = 1.5

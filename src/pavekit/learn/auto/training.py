@@ -7,11 +7,12 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.spatial.distance import cdist
 
+from pavekit.arrays import Floats
 from pavekit.learn.auto.blanks import Lenders
 from pavekit.learn.auto.ensemble import Ensemble, Forest, tree_inputs
 from pavekit.learn.auto.likelihood import Posterior, Prior
 from pavekit.learn.auto.process import Codes, LeftOut, Process, condition
-from pavekit.learn.auto.scaling import Floats, Scaling, Warp
+from pavekit.learn.auto.scaling import Scaling, Warp
 from pavekit.learn.parallel import job_progress
 from pavekit.learn.splits import assign_folds
 from pavekit.learn.trees import grow_forest

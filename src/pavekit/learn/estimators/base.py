@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.learn.parallel import one_blas_thread
 from pavekit.progress import Progress, silent
 
-Floats = NDArray[np.float64]
 Codes = NDArray[np.int64]
 MAX_ROWS, MAX_COLUMNS = 10_000, 500
 

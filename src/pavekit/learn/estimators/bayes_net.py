@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
-from pavekit.learn.estimators.base import Codes, Floats, MixRegressor
+from pavekit.learn.estimators.base import Codes, MixRegressor
 from pavekit.learn.network.predictor import Network
 from pavekit.learn.network.training import Lesson, Recipe, prepare_lesson, train_network
 from pavekit.learn.parallel import run_jobs

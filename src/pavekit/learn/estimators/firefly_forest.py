@@ -9,7 +9,8 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from pavekit.learn.estimators.base import Codes, Floats, MixRegressor, comparable
+from pavekit.arrays import Floats
+from pavekit.learn.estimators.base import Codes, MixRegressor, comparable
 from pavekit.learn.parallel import run_jobs
 from pavekit.learn.scores import root_mean_square
 from pavekit.learn.search.firefly import firefly_search

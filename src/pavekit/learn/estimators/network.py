@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pavekit.learn.estimators.base import Codes, Floats, MixRegressor
+from pavekit.arrays import Floats
+from pavekit.learn.estimators.base import Codes, MixRegressor
 from pavekit.learn.network.training import Recipe, prepare_lesson, train_network
 from pavekit.learn.splits import hold_out
 from pavekit.progress import Progress

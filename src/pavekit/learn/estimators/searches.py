@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from pavekit.learn.estimators.base import Codes, Floats, MixRegressor, comparable
+from pavekit.arrays import Floats
+from pavekit.learn.estimators.base import Codes, MixRegressor, comparable
 from pavekit.learn.parallel import run_jobs
 from pavekit.learn.scores import correlation
 from pavekit.learn.search.bayes import bayesian_search

@@ -7,8 +7,9 @@ from math import ceil
 import numpy as np
 from scipy.stats import rankdata
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError, unknown
-from pavekit.learn.estimators.base import Codes, Floats, MixRegressor
+from pavekit.learn.estimators.base import Codes, MixRegressor
 from pavekit.learn.network.predictor import Network
 from pavekit.learn.network.training import Lesson, Recipe, prepare_lesson, train_network
 from pavekit.learn.scores import correlation

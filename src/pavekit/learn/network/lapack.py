@@ -13,9 +13,9 @@ from numba import types
 from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
 
+from pavekit.arrays import Singles
 from pavekit.compiled import compiled
 
-Singles = NDArray[np.float32]
 Call = NDArray[np.int32]
 
 

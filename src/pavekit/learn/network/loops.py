@@ -12,8 +12,9 @@ import numpy as np
 from numba import njit, uint64
 from numpy.typing import NDArray
 
+from pavekit.arrays import Singles
 from pavekit.compiled import compiled
-from pavekit.learn.network.lapack import Call, Singles, gram, solve
+from pavekit.learn.network.lapack import Call, gram, solve
 
 Plan = NDArray[np.int64]
 Marquardt = tuple[Call, Singles, Singles, Singles, Singles, Singles, Singles]

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pavekit.arrays import Floats
 
 ACTIVATIONS = {
     "tanh": (0.0, 1.0, 1.0),

@@ -7,13 +7,13 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats, Singles
 from pavekit.errors import InputError, unknown
 from pavekit.learn.network import loops
-from pavekit.learn.network.lapack import Singles, new_call
+from pavekit.learn.network.lapack import new_call
 from pavekit.learn.network.predictor import ACTIVATIONS, Network
 from pavekit.learn.parallel import one_blas_thread, stop_flag
 
-Floats = NDArray[np.float64]
 Seed = int | Sequence[int]
 SOLVERS = ("lm", "adam", "descent")
 MAX_JACOBIAN_CELLS = 10**8  # 400 MB

@@ -10,18 +10,9 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.optimize import minimize
 from scipy.special import ndtr
 
+from pavekit.arrays import Floats
 from pavekit.learn.parallel import one_blas_thread
-from pavekit.learn.search.space import (
-    Floats,
-    Real,
-    Settings,
-    Space,
-    Trace,
-    as_losses,
-    check_space,
-    settings_at,
-    spread_out,
-)
+from pavekit.learn.search.space import Real, Settings, Space, Trace, as_losses, check_space, settings_at, spread_out
 from pavekit.progress import Progress, silent
 
 N_CANDIDATES = 1000

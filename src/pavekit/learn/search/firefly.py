@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pavekit.learn.search.space import Floats, Settings, Space, Trace, as_losses, check_space, settings_at, spread_out
+from pavekit.arrays import Floats
+from pavekit.learn.search.space import Settings, Space, Trace, as_losses, check_space, settings_at, spread_out
 from pavekit.progress import Progress, silent
 
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.learn.parallel import run_jobs
-from pavekit.learn.search.space import Floats, Settings, check_space
+from pavekit.learn.search.space import Settings, check_space
 from pavekit.progress import Progress, silent
 
 Trial = Callable[[Settings, int], tuple[Any, Floats]]

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pavekit.arrays import Floats
 from pavekit.radar.layout import sublane_names
-from pavekit.radar.track import Floats
 
 STEERING_M = 10.0
 LOOSEST_PCT = 86.0

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pavekit.arrays import Floats
 from pavekit.errors import InputError
 from pavekit.files import StrPath, write_text
 from pavekit.progress import Progress, silent
@@ -17,7 +18,7 @@ from pavekit.radar.recording import SIMULATED_ANTENNA
 from pavekit.radar.simulate.dzt import write_dzt
 from pavekit.radar.simulate.roller import Pattern, drive
 from pavekit.radar.simulate.waves import Antenna
-from pavekit.radar.track import Floats, metres_per_degree
+from pavekit.radar.track import metres_per_degree
 from pavekit.specs.job import TEMPLATE
 from pavekit.tables.write import write_table
 

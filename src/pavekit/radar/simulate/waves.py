@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pavekit.radar.band import Floats
+from pavekit.arrays import Floats
 from pavekit.radar.calibration import LIGHT_M_PER_NS
 
 PLATE_COUNTS = 2e7
