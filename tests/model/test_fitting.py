@@ -10,6 +10,7 @@ from pavekit.model.insights import effects, gains_from_tests, suspects
 from pavekit.model.methods import METHODS
 from pavekit.model.sample import Method
 from pavekit.report.fit import verdict
+from pavekit.report.fit_figures import correlations
 
 
 def test_claimed_error_and_coverage_hold_on_fresh_mixes(concrete, simulate):
@@ -136,3 +137,8 @@ def test_stability_is_the_test_that_helps_stiffness_most(stiffness):
 def test_accuracy_floor_on_real_data(shared):
     # An untuned random forest has a median RMSE of 0.80 MPa on this table.
     assert pavekit.fit(shared / "data/tidy/rac-flexural-50.csv", "flexural_mpa").validation["flexural_mpa"].rmse < 0.75
+
+
+def test_columns_that_barely_overlap_show_no_correlation():
+    frame = pd.DataFrame({"a": range(9), "b": [1, 2, *[np.nan] * 7], "c": range(9, 0, -1)}, dtype=float)
+    assert correlations(frame, "pearson").data[0].z[0] == pytest.approx([1, np.nan, -1], nan_ok=True)

@@ -4,12 +4,14 @@ from __future__ import annotations  # plotly loads a class only when it is named
 
 import textwrap
 from collections.abc import Sequence
+from itertools import combinations
 from math import ceil
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from pavekit.arrays import Floats
 from pavekit.model import Model
 from pavekit.model.insights import Effect
 from pavekit.model.model import Target
@@ -17,15 +19,14 @@ from pavekit.model.validation import COVERAGE_LEVELS
 from pavekit.report import theme
 from pavekit.report.theme import label
 
-_DIAGONAL = {"mode": "lines", "line": {"color": theme.MUTED, "width": 1}, "showlegend": False, "hoverinfo": "skip"}
-_SHOWN_COLUMNS = 24
+_SHOWN_COLUMNS, _FEWEST_POINTS = 24, 5
 
 
 def parity(model: Model, target: Target) -> go.Figure:
     held = target.held_out
     figure = theme.figure(f"Measured {target.label}", f"Predicted {target.label}", height=380)
     ends = [min(held.measured.min(), held.predicted.min()), max(held.measured.max(), held.predicted.max())]
-    figure.add_scatter(x=ends, y=ends, **_DIAGONAL)
+    figure.add_scatter(x=ends, y=ends, **theme.DIAGONAL)
     inside = (held.low <= held.measured) & (held.measured <= held.high)
     size = 7 if len(inside) < 300 else 4
     for rows, name, marker in (
@@ -41,7 +42,7 @@ def parity(model: Model, target: Target) -> go.Figure:
 
 def coverage(target: Target) -> go.Figure:
     figure = theme.figure("Level of the interval (%)", "Results inside it (%)", height=380)
-    figure.add_scatter(x=[45, 100], y=[45, 100], **_DIAGONAL)
+    figure.add_scatter(x=[45, 100], y=[45, 100], **theme.DIAGONAL)
     levels, held = 100 * np.array(COVERAGE_LEVELS), 100 * target.held_out.coverages
     return figure.add_scatter(x=levels, y=held, mode="lines+markers", line_color=theme.BLUE, showlegend=False)
 
@@ -83,7 +84,7 @@ def correlations(frame: pd.DataFrame, method: str) -> go.Figure:
     names = [label(name) for name in frame.columns]
     figure = theme.figure(height=230 + 24 * len(names))
     figure.add_heatmap(
-        z=frame.corr(method).to_numpy(),
+        z=_correlations(frame, method),
         x=names,
         y=names,
         zmin=-1,
@@ -95,6 +96,16 @@ def correlations(frame: pd.DataFrame, method: str) -> go.Figure:
     )
     figure.update_xaxes(type="category", showgrid=False, tickangle=-40)
     return figure.update_yaxes(type="category", autorange="reversed", showgrid=False)
+
+
+def _correlations(frame: pd.DataFrame, method: str) -> Floats:
+    """Blank where two columns share too few different rows: any two points lie on a line."""
+    values, found = frame.to_numpy(), frame.corr(method).to_numpy(copy=True)
+    for a, b in combinations(range(frame.shape[1]), 2):
+        shared = np.isfinite(points := values[:, a] + 1j * values[:, b])
+        if not shared.all() and len(pd.unique(points[shared])) < _FEWEST_POINTS:
+            found[a, b] = found[b, a] = np.nan
+    return found
 
 
 def _wrapped(title: str, width: int) -> str:
