@@ -1,6 +1,6 @@
 """Formulas' error on unseen mixes, beside ridge, the paper's route and Operon's symbolic regression.
 
-Usage: formula_accuracy.py [TASK...] [--only auto|published|operon]... [--cache DIR]
+Usage: formula_accuracy.py [TASK...] [--only auto|published|operon]... [--cache DIR] [--seed N]
 
 The folds are those of ../shared/tools/score_tables.py, on which tasks.json has ridge's error (of three shuffles, only
 the first is run here). With --cache, runs add up: the table shows all that the folder holds.
@@ -48,7 +48,7 @@ def prepared_task(name):
     return replace(prepared, folds=(np.random.RandomState(0).permutation(len(mixes)) % 5)[codes])
 
 
-def score_route(name, route, cache):
+def score_route(name, route, cache, seed):
     """Models are trained once and shared between routes; the time of training the folds' is added back."""
     auto, training = find_method("auto"), {}
 
@@ -60,7 +60,7 @@ def score_route(name, route, cache):
     method = replace(auto, train=train)
     model = cached(cache / f"{name}.model", lambda: fit_prepared(prepared_task(name), method))
     training.clear()
-    result, seconds = timed(lambda: distil(model, route=route, method=method))
+    result, seconds = timed(lambda: distil(model, route=route, seed=seed, method=method))
     (offer,) = result.offers.values()
     found = {"rmse": offer.formula.rmse, "terms": offer.formula.terms, "length": length(offer.formula.tree)}
     return found | {"model": offer.model_rmse, "seconds": seconds + sum(training.values())}
@@ -116,6 +116,7 @@ if __name__ == "__main__":
     parser.add_argument("tasks", nargs="*", default=list(TASKS))
     parser.add_argument("--only", action="append")
     parser.add_argument("--cache", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         cache = options.cache or Path(scratch)
@@ -125,7 +126,7 @@ if __name__ == "__main__":
                 if method == "operon":
                     score = score_operon(name, pickle.loads((cache / f"{name}.auto.score").read_bytes()))
                 else:
-                    score = score_route(name, method, cache)
+                    score = score_route(name, method, cache, options.seed)
                 (cache / f"{name}.{method}.score").write_bytes(pickle.dumps(score))
         table = pd.DataFrame({name: row(name, cache) for name in TASKS if any(cache.glob(f"{name}.*.score"))}).T
     table.loc["geometric mean"] = np.exp(np.log(table).mean())
