@@ -147,3 +147,12 @@ def test_the_blends_gradation_completes_the_design(cli, shared, tmp_path):
     assert "Within the scatter of a limit: VFA." in cli("marshall", sheet, "--spec", "ms2-heavy").out
     skips_a_sieve = {19: 100, 9.5: 84, 4.75: 61}
     assert design_marshall(sheet, "ms2-heavy", gradation=skips_a_sieve).verdict == "incomplete"
+
+
+def test_a_gradation_that_contradicts_the_sheet_is_pointed_out():
+    def clashes(passing):
+        return [each for each in design_marshall(MARSHALL, gradation=passing).warnings if "gradation" in each]
+
+    assert clashes({19: 100, 12.5: 94, 9.5: 84, 0.075: 5}) == []
+    (said,) = clashes({25: 100, 19: 95, 12.5: 80, 0.075: 6.9})
+    assert "6.9% passing 0.075 mm" in said and "stated 5.1%" in said and "19 mm" in said

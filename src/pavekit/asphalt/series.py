@@ -15,6 +15,8 @@ from pavekit.asphalt.volumetrics import Floats, Number, volumetrics
 MEASURED = ("gmb", "stability_kn", "flow_mm")
 OUTLIER_ALPHA = 0.05  # the chance of any false flag in a series
 FINEST_SCATTER = {"gmb": 0.002, "stability_kn": 0.1, "flow_mm": 0.05}  # what the instruments resolve
+SAME_DUST_PCT = 0.5  # a sheet may round it to a whole percent
+SAME_SIEVE = 0.1  # 12.5 and 13.2 mm, or 19 and 20, are one size in different series
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,20 @@ class Series:
 
     def with_gradation(self, passing: Mapping[float, float], nmas_mm: float | None) -> "Series":
         """With the dust and the nominal size from the mix's gradation, where the sheet and `nmas_mm` leave them out."""
-        series = self
-        if np.isnan(self.constants.passing_0_075_pct) and (dust := passing.get(0.075)) is not None:
+        series, dust, size = self, passing.get(0.075), evident_nominal_size(passing)
+        stated_dust, stated_size, clashes = self.constants.passing_0_075_pct, self.nmas_mm or nmas_mm, []
+        if dust is not None and abs(dust - stated_dust) > SAME_DUST_PCT:
+            clashes.append(f"{dust:.3g}% passing 0.075 mm, but the design uses the stated {stated_dust:g}%")
+        if size and stated_size and abs(size / stated_size - 1) > SAME_SIEVE:
+            clashes.append(f"a nominal size of {size:g} mm, but the design uses the stated {stated_size:g} mm")
+        if clashes:
+            warning = f"The gradation has {', and '.join(clashes)}. Check that it is this mix's gradation."
+            series = replace(series, warnings=(*series.warnings, warning))
+        if np.isnan(stated_dust) and dust is not None:
             said = ("Passing 0.075 mm (%)", f"{dust:.3g}, from the gradation")
             constants = replace(self.constants, passing_0_075_pct=dust)
             series = replace(series, constants=constants, read_as=(*series.read_as, said))
-        if not (self.nmas_mm or nmas_mm) and (size := evident_nominal_size(passing)):
+        if size and not stated_size:
             said = ("Nominal maximum size (mm)", f"{size:g}, from the gradation")
             series = replace(series, nmas_mm=size, read_as=(*series.read_as, said))
         return series
