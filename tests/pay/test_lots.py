@@ -64,6 +64,22 @@ def test_a_shifts_log_is_paid_on_the_advisers_estimates():
     assert found.lots[0].properties[0].values == (93.0, 93.5, 92.0, 93.2)
 
 
+def test_sublanes_that_are_still_being_rolled_are_named():
+    sheet = passes(sublane=list("AABC"), advice=["stop", "continue", "continue", "alert"], **{"pass": [5, 4, 2, 6]})
+    (warning,) = assess_pay(sheet, "idot-qcp").warnings
+    assert warning.endswith("as they stand: B.")
+
+
+def test_the_doubt_of_an_estimate_counts_against_percent_within_limits_but_not_its_calibration_twice():
+    sheet = passes(estimate=93.0, estimate_sd=1.0, calibration_sd=0.6)
+    assert assess_pay(sheet, lower=92, columns="density").lots[0].properties[0].sd == approx(0.8)
+
+
+def test_percent_within_limits_says_when_it_lacks_the_spread_along_a_pass():
+    assert "within a sub-lane" in assess_pay(passes(), "idot-pfp:IL-9.5").warnings[0]
+    assert assess_pay(passes(spread=0.5), "idot-pfp:IL-9.5").warnings == assess_pay(passes(), "idot-qcp").warnings == ()
+
+
 def test_the_spread_along_a_pass_counts_against_percent_within_limits():
     assert assess_pay(passes(), lower=92).pwl == 100
     assert assess_pay(passes(spread=1.5), lower=92, columns="density").pwl == approx(83, abs=1)

@@ -114,6 +114,11 @@ def assess_pay(
     amounts = table.column(quantity) if quantity else column_for(table, "quantity")
     warnings = [f"Left out on request: rows {', '.join(map(str, exclude))}."] * bool(exclude)
     warnings += passes.warnings if passes else ()
+    if passes and not passes.has_spread and not all(each.bands for each in terms.values()):
+        warnings.append(
+            "The table does not say how density varies within a sub-lane (a column 'spread'). Cores would see that"
+            " too, so expect a lower percent within limits from them."
+        )
     results = {name: read_results(table, chosen[name], terms[name], warnings) for name in chosen}
     rows = Rows.of(table, results, lots, amounts, passes, exclude)
 

@@ -44,6 +44,11 @@ def last_passes(table: Table) -> Passes | None:
     if last.empty:
         raise InputError(f"{table.source} has no valid pass with a density.")
     unread = names[~names.str.casefold().isin(last)].unique().tolist()
+    warnings = [f"These sub-lanes have no valid pass, and are not assessed: {listed(unread)}."] * bool(unread)
+    if unfinished := _unfinished(table, names, number.name):
+        warnings.append(
+            f"The last advice was to roll on, so these sub-lanes count as they stand: {listed(unfinished)}."
+        )
     paid = only_rows(table, last.index, "Only each sub-lane's last valid pass counts.")
     spread, calibration_sd = _optional(paid, "spread"), _optional(paid, "calibration_sd")
     has_spread = bool(spread.any())
@@ -58,7 +63,7 @@ def last_passes(table: Table) -> Passes | None:
         spread,
         has_spread,
         any("simulated" in paid.texts(name) for name in ("data", "source") if paid.find(name)),
-        (f"These sub-lanes have no valid pass, and are not assessed: {listed(unread)}.",) * bool(unread),
+        tuple(warnings),
     )
 
 
@@ -74,6 +79,13 @@ def _place_names(table: Table, columns: list[str]) -> pd.Series:
     """A lane or segment is often named once, on its first row."""
     parts = pd.DataFrame({name: table.texts(name) for name in columns}, table.frame.index, dtype=object)
     return parts.ffill().map(str).agg("/".join, axis=1)
+
+
+def _unfinished(table: Table, names: pd.Series, number: str) -> list[str]:
+    if not (advice := table.find("advice")):
+        return []
+    last = table.frame[advice.name][table.frame[number].sort_values(kind="stable").index].groupby(names).last()
+    return list(last.index[last == "continue"])
 
 
 def _optional(table: Table, name: str) -> Floats:
