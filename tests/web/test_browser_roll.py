@@ -61,6 +61,9 @@ def test_the_keypad_gives_the_advisers_answers_on_every_display(user):
     user.sees("Sub-lane 1/1/M · after pass 7")
     assert read_shift(work.file("shift.jsonl")).passes == 13
     assert b"1/1/M" in second.visit("/roll/Keypad/shift").download("Download report")
+    second.click("Work out the pay")
+    second.sees("The adviser's estimate takes the reading's place.")
+    second.sees("UNACCEPTABLE")
 
 
 def test_what_is_typed_before_the_page_connects_or_as_it_is_left_is_kept(user, until):

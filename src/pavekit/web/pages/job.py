@@ -135,6 +135,9 @@ def _shift(desk: Desk, work: Work) -> None:
             write_report, work, await desk.workers.call(roll.report_shift, work, work.settings.get("log"))
         )
 
+    async def pay() -> None:
+        ui.navigate.to((await desk.workers.call(roll.pay_shift, work, work.settings.get("log"))).url)
+
     with box("split"):
         with box("stack"):
             with card("Readings"):
@@ -150,6 +153,7 @@ def _shift(desk: Desk, work: Work) -> None:
             with box("line"):
                 text("This shift", tag="h2")
                 download_button("Download report", work, write, main=True)
+                busy_button("Work out the pay", pay, icon="request_quote")
                 busy_button("Start a new shift", shift.start_anew)
             outdated = verdict(
                 "The job has changed.", "This shift keeps its first terms; a new one takes the change.", "warn"

@@ -140,7 +140,7 @@ def _start_study(desk: Desk) -> None:
             found = [work for work in desk.folder.works("study") if work.name == name]
             ui.navigate.to((found[0] if found else desk.folder.create("study", name)).url)
 
-    with card():
+    with card(classes="papers"):
         for name, paper in STUDIES.items():
             with box("line"):
                 with box():

@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from pavekit.errors import InputError
 from pavekit.files import write_text
 from pavekit.progress import Progress, part
 from pavekit.report.blocks import Heading
 from pavekit.report.rolling import replay_report, shift_report, simulation_report
-from pavekit.rolling import Reading, read_shift, replay, simulate
+from pavekit.rolling import Reading, read_shift, replay, shift_passes, simulate
 from pavekit.rolling.example import example_passes
 from pavekit.rolling.passes import read_passes
 from pavekit.specs.job import job_template, read_job
@@ -109,6 +110,14 @@ def start_pay(work: Work, name: str) -> Work:
         spec = pay.keep([folder.copy_in(own, own.name)])[0].name if own.is_file() else terms.program
         pay.settings.update({"spec": spec, "mix": terms.mix})
     return pay
+
+
+def pay_shift(work: Work, log: str) -> Work:
+    """Pay on the shift as it stands. Its passes stay with the job too, where they can be replayed."""
+    passes = shift_passes(work.file(log))
+    if passes.empty:
+        raise InputError("This shift has no readings yet.")
+    return start_pay(work, work.write(f"{Path(log).stem} passes.csv", partial(write_table, passes)))
 
 
 def replay_passes(work: Work, name: str, *, progress: Progress) -> Result:

@@ -92,6 +92,11 @@ def _number(value: object, name: str) -> float:
     return float(value)
 
 
+def _gist(target: Target, row: pd.Series) -> str:
+    value, low, high = (float(row[target.name + part]) for part in ("", "_low", "_high"))
+    return f"{target.label}: {number(value)}\n90% interval: {number(low, 3)} to {number(high, 3)}"
+
+
 def _predict(model: Model, mix: pd.DataFrame, wanted: list[Requirement]) -> tuple[pd.DataFrame, pd.DataFrame]:
     with one_blas_thread():  # more would only wait for the cores that a fit is using
         return model.predict(mix, require=wanted), model.nearest(mix)
@@ -117,6 +122,7 @@ class Explorer:
                     self._choice(each) if each.categories else self._amount(each)
                 with box("actions"):
                     button("Reset", lambda: self._form.save({"mix": None}), icon="restart_alt")
+                self._glance = text("", "glance").props("aria-hidden=true")
             with box("stack") as beside, card("Prediction"):
                 self._domain, self._outlooks = ReportView(), {}
                 for target in model.outputs:
@@ -175,6 +181,7 @@ class Explorer:
             for outlook in self._outlooks.values():
                 outlook.clear_prediction()
             self._chance.text = self._chance_words.text = ""
+            self._show_glance(["No prediction: see below."], warn=True)
             self._domain.refuse(str(error), "There is no prediction.")
             self._nearest.show([])
             return
@@ -190,6 +197,14 @@ class Explorer:
         outside = Verdict("Outside the tested mixes: no test vouches for this.", str(row["reason"]), "warn")
         self._domain.show(plains([inside if row["in_domain"] else outside]))
         self._nearest.show(plains([self._nearest_grid(nearest)]))
+        lines = [_gist(target, row) for target in model.outputs]
+        lines += [f"Chance of passing: {self._chance.text}"] * bool(wanted)
+        self._show_glance(lines + ["No test vouches for this mix."] * (not row["in_domain"]), warn=not row["in_domain"])
+
+    def _show_glance(self, lines: list[str], *, warn: bool) -> None:
+        """On a phone the prediction is below the controls, so its gist stays in view beside them."""
+        self._glance.text = "\n".join(lines)
+        self._glance.classes(replace="glance" + " warn" * warn)
 
     def _nearest_grid(self, nearest: pd.DataFrame) -> Grid:
         labels = {"mix": "Mix"} if self._model.origin.mix_names else {}
