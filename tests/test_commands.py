@@ -31,9 +31,10 @@ def test_every_argument_is_explained(commands):
     ] == []
 
 
-@pytest.mark.parametrize("option", ["--json", "--seed", "--header", "--unit", "--scheduler"])
+@pytest.mark.parametrize("option", ["--json", "--seed", "--header", "--unit", "--scheduler", "--mix", "--known"])
 def test_a_shared_option_means_one_thing(commands, option):
-    uses = {(str(each[option].hint), each[option].parameter.help) for each in commands.values() if option in each}
+    shown = [each[option] for each in commands.values() if option in each and each[option].show]
+    uses = {(str(argument.hint), argument.parameter.help) for argument in shown}
     assert len(uses) == 1
 
 

@@ -158,6 +158,9 @@ def test_it_follows_a_radar_file_and_skips_logged_passes(live, cli, tmp_path):
     assert len(answers) > 10 and all("action" in answer for answer in answers)
     assert live([], *arguments) == []
     assert len(read_log(tmp_path / "log").entries) == len(answers)
+    assert "Simulated" in cli("roll", "shift", tmp_path / "log", "--out", tmp_path / "passes.csv").out
+    paid = cli("pay", tmp_path / "passes.csv", "--job", shift.job).out
+    assert "simulated" in paid.lower() and "spread" not in paid
 
 
 def test_live_loads_no_heavy_library():

@@ -56,7 +56,6 @@ def passes_frame(shift: Shift) -> pd.DataFrame:
         made.reading()
         | {
             "reason": made.reason,
-            "spread": made.spread,
             "length_m": made.visit.length_m,
             "offset_m": made.visit.offset_m,
             "start_m": made.visit.start_m,
@@ -68,8 +67,8 @@ def passes_frame(shift: Shift) -> pd.DataFrame:
         }
         for made in shift.passes
     ]
-    frame = pd.DataFrame(rows).astype(dict.fromkeys(["density", "sd", "calibration_sd", "time"], float)).round(3)
-    return frame.assign(data="simulated") if shift.survey.simulated else frame
+    frame = pd.DataFrame(rows).astype(dict.fromkeys(["density", "sd", "calibration_sd", "time", "spread"], float))
+    return (frame.assign(data="simulated") if shift.survey.simulated else frame).round(3)
 
 
 def write_survey(survey: Survey, path: StrPath) -> None:

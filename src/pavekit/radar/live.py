@@ -4,6 +4,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,8 @@ class PassFollower:
                     self._reported_scan = visit.last_scan
                     self._counts[visit.sublane] += 1
                     number, density = self._counts[visit.sublane], self._density(recording, visit)
-                    passes.append(measure_pass(visit, number, layout, density, lane, recording.scans_per_second))
+                    made = measure_pass(visit, number, layout, density, lane, recording.scans_per_second)
+                    passes.append(replace(made, simulated=recording.simulated))
         if recording.traces - self._read >= LEAST_BLOCK:
             self._read_echoes(recording, recording.traces)
         return passes

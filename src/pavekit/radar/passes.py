@@ -36,14 +36,18 @@ class Pass:
     traces: int
     rejected: int
     visit: Visit
+    simulated: bool = False
 
     def reading(self) -> dict[str, object]:
         """As the adviser takes it."""
-        numbers = {"density": self.density, "sd": self.sd, "calibration_sd": self.calibration_sd, "time": self.time}
+        numbers = {"density": self.density, "sd": self.sd, "calibration_sd": self.calibration_sd}
+        numbers |= {"time": self.time, "spread": self.spread}
         if not POSSIBLE_PCT[0] <= self.density <= POSSIBLE_PCT[1]:
             numbers |= {"density": np.nan, "sd": np.nan}
         known = {name: round(value, 3) if np.isfinite(value) else None for name, value in numbers.items()}
-        return {"sublane": self.sublane, "pass": self.number, **known, "valid": self.valid}
+        return {"sublane": self.sublane, "pass": self.number, **known, "valid": self.valid} | (
+            {"simulated": True} if self.simulated else {}
+        )
 
 
 def measure_pass(

@@ -76,7 +76,7 @@ def shift_report(shift: Shift) -> Report:
     doubtful = [sublane for sublane in shift.sublanes if sublane.action != "stop"]
     blocks: list[Block] = [
         Verdict(
-            f"{shift.stopped} of {count} sub-lanes finished"
+            f"{'Simulated: ' * shift.simulated}{shift.stopped} of {count} sub-lanes finished"
             + (f", {shift.alerts} with an alert" if shift.alerts else ""),
             (f"{shift.unfinished} left while the advice was to roll on. " if shift.unfinished else "")
             + "Densities are estimates from the readings. Acceptance rests on the agency's cores.",

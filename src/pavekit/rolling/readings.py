@@ -18,7 +18,17 @@ LONGEST_LINE = 10_000
 KG_M3_PER_UNIT = {"kg/m3": 1.0, "lb/ft3": 16.018463}
 _WATER_KG_M3 = 1000.0
 _EXAMPLE = '{"sublane": "1/2/L", "density": 91.3}'
-_NUMBERS = "density", "sd", "calibration_sd", "number", "temperature_c", "temperature_f", "time", "age_minutes"
+_NUMBERS = (
+    "density",
+    "sd",
+    "calibration_sd",
+    "spread",
+    "number",
+    "temperature_c",
+    "temperature_f",
+    "time",
+    "age_minutes",
+)
 _SPELLINGS = {"density_sd": "sd", "density_pct": "density", "sub_lane": "sublane"}
 
 
@@ -32,6 +42,9 @@ class Reading(Settings):
     number: int | None = Field(default=None, alias="pass", ge=1, le=MOST_PASSES)
     sd: float | None = Field(default=None, ge=0)
     calibration_sd: float | None = Field(default=None, ge=0, le=20)
+    spread: float | None = Field(default=None, ge=0)
+    """The SD along the pass, in points. Advice does not use it, but pay does."""
+    simulated: bool = False
     valid: bool = True
     roller: str | None = Field(default=None, max_length=200)
     temperature_c: float | None = Field(default=None, ge=-30, le=220)

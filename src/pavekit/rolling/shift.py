@@ -69,6 +69,7 @@ class Shift:
     unfinished: int
     sublanes: tuple[ShiftSublane, ...]
     undone: tuple[UndoneReading, ...]
+    simulated: bool
 
 
 def read_shift(log: StrPath) -> Shift:
@@ -86,11 +87,12 @@ def shift_passes(log: StrPath) -> "pd.DataFrame":
     for entry in content.entries:
         made, advice = as_pass(entry.reading, job), entry.advice
         calibration_sd = max(entry.reading.calibration_sd or 0.0, job.spread.calibration_sd)
-        read = made.density, made.sd, calibration_sd, made.valid, made.roller, entry.reading.mat_c
+        read = made.density, made.sd, calibration_sd, entry.reading.spread, made.valid, made.roller, entry.reading.mat_c
         rows.append((advice.sublane, advice.number, *read, LOGGED, advice.action, advice.density, advice.density_sd))
-    read_as = ["density (%)", "sd", "calibration_sd", "valid", "roller", "temperature (°C)"]
+    read_as = ["density (%)", "sd", "calibration_sd", "spread", "valid", "roller", "temperature (°C)"]
     frame = pd.DataFrame(rows, columns=["sublane", "pass", *read_as, "source", "advice", "estimate", "estimate_sd"])
-    return frame.drop(columns=[name for name in read_as[1:] if frame[name].isna().all()]).round(3)
+    frame = frame.drop(columns=[name for name in read_as[1:] if frame[name].isna().all()]).round(3)
+    return frame.assign(data="simulated") if any(entry.reading.simulated for entry in content.entries) else frame
 
 
 def summarise(terms: Terms, policy: str, entries: Sequence[Entry], undone: Sequence[Entry]) -> Shift:
@@ -114,6 +116,7 @@ def summarise(terms: Terms, policy: str, entries: Sequence[Entry], undone: Seque
             UndoneReading(e.at, e.advice.sublane, e.advice.number, as_pass(e.reading, terms.job).density)
             for e in undone
         ),
+        any(entry.reading.simulated for entry in entries),
     )
 
 
