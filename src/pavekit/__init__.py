@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from pavekit.model import Model, fit, load
     from pavekit.tables import Table, read_table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "Model", "Table", "fit", "load", "read_table"]
 
 _HOME = {"Model": "model", "fit": "model", "load": "model", "Table": "tables", "read_table": "tables"}
