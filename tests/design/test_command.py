@@ -1,6 +1,6 @@
 import pytest
 
-from pavekit import read_table
+from pavekit import fit, read_table
 from pavekit.design import brief_text, design
 from pavekit.report.design import front_figure, recipe_blocks
 
@@ -19,6 +19,16 @@ def test_json_and_table(cli, files, concrete, tmp_path):
         0
     ].keys()
     assert read_table(tmp_path / "mixes.xlsx").numbers("co2").tolist() == pytest.approx([mix["co2"] for mix in mixes])
+
+
+def test_a_workbook_of_mixes_has_names_and_units(cli, lab, tmp_path):
+    model, brief, book = (tmp_path / name for name in ("lab.pavekit", "brief.toml", "mixes.xlsx"))
+    lab.to_csv(tmp_path / "lab.csv", index=False)
+    fit(tmp_path / "lab.csv", "Strength", method="linear").save(model)
+    brief.write_text('minimise = "cement"', encoding="utf-8")
+    assert cli("design", model, brief, "--out", book).code == 0
+    table = read_table(book)
+    assert table.column("Cement").unit == "kg/m3" and table.frame["Mix"].iloc[0] == "Mix 1"
 
 
 def test_starting_brief_is_written_once(cli, files, tmp_path):

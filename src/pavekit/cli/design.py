@@ -66,8 +66,7 @@ def design(
         if candidates or report or as_json:
             raise InputError(f"Name a brief. To start one: pavekit design {model} --out brief.toml")
         return _start(model, out)
-    if out:
-        check_suffix(out)
+    is_workbook = out is not None and check_suffix(out) == ".xlsx"
     if out and trials is not None and out.exists():
         raise InputError(f"{out} exists, and may hold the lab's results. Choose another name, or delete it.")
     wanted = as_brief(brief) if brief else designing.Brief()
@@ -78,7 +77,7 @@ def design(
     with progress_bar() as progress:
         if trials is None:
             result = designing.design(fitted, wanted, candidates=offered, seed=seed, progress=progress)
-            shown, table = design_report(result), result.mixes
+            shown, table = design_report(result), result.sheet if is_workbook else result.mixes
         else:
             result = designing.next_trials(fitted, wanted, trials, candidates=offered, seed=seed, progress=progress)
             shown, table = trials_report(result), result.sheet_with_tested if with_tested else result.sheet

@@ -48,6 +48,15 @@ class Design:
         return as_text(self.mixes, self.terms, [each.advice for each in self.relax])
 
     @property
+    def sheet(self) -> pd.DataFrame:
+        """`mixes` for a person to batch from: named as in the report, and under the lab's headers with their units."""
+        own = [field for field in self.terms.fields if field.role not in ("total", "quantity", "chance", "evidence")]
+        sheet = self.mixes.rename(columns={field.name: field.label for field in own})
+        if not any(str(name).casefold() == "mix" for name in sheet) and self.mixes.columns[0] == own[0].name:
+            sheet.insert(0, "Mix", [f"Mix {label}" for label in sheet.index])
+        return sheet
+
+    @property
     def is_front(self) -> bool:
         return len(self.terms.goals) > 1
 
