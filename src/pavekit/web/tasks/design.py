@@ -25,7 +25,7 @@ def open_brief(work: Work) -> tuple[tuple[str, ...], tuple[Setting, ...]]:
 
 def find_mixes(work: Work, *, progress: Progress) -> Result:
     found = design(load(work.file(MODEL)), work.file(BRIEF), progress=progress)
-    files = [work.write("mixes.xlsx", partial(write_table, found.mixes))] if len(found.mixes) else []
+    files = [work.write("mixes.xlsx", partial(write_table, found.sheet))] if len(found.mixes) else []
     recipes = [plains(recipe_blocks(found, position)) for position in range(len(found.mixes))]
     return Result.of(design_report(found), files=files, details=recipes)
 
