@@ -3,16 +3,13 @@
 Needs the dev extra and chromium on PATH. Each time runs from the event to the browser's next frame after the change.
 """
 
-import re
-import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
+from browsing import web_app
+from playwright.sync_api import Page
 
 from pavekit.radar.live import PassFollower
 from pavekit.radar.simulate.roller import Pattern
@@ -22,7 +19,6 @@ from pavekit.web.tasks.predict import Choices, fit_table, start_table
 from pavekit.web.tasks.roll import new_job
 
 TABLE = Path(__file__).resolve().parents[2] / "shared/data/tidy/uci-concrete.csv"
-FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 REPEATS, RADAR_PARTS = 40, 120
 WATCH = """(selector) => {
     window.shownAt = [];
@@ -104,39 +100,29 @@ def main(place: Path) -> None:
     folder = WorkFolder.opened(place)
     table = start_table(folder, "predict", folder.copy_in(TABLE, TABLE.name))
     model = fit_table(table, Choices(file=TABLE.name, targets=["compressive_mpa"]), progress=lambda *news: None)
-    command = [sys.executable, "-c", "from pavekit.cli import main; main()", "app", "--no-browser", "--port", "0"]
-    server = subprocess.Popen([*command, "--folder", str(place)], stdout=subprocess.PIPE, text=True)
-    try:
-        url = re.search(r"(http://\S+)/", server.stdout.readline())[1]
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-            page = browser.new_page()
-            page.set_default_timeout(120_000)
+    with web_app(place) as (page, url):
 
-            def methods(button: str) -> None:
-                """Cancel is there to press only if the fits have run all along."""
-                page.goto(f"{url}{model.url}/methods")
-                page.wait_for_function("() => window.did_handshake")
-                page.get_by_role("button", name=button).click()
-                page.wait_for_timeout(2000)
+        def methods(button: str) -> None:
+            """Cancel is there to press only if the fits have run all along."""
+            page.goto(f"{url}{model.url}/methods")
+            page.wait_for_function("() => window.did_handshake")
+            page.get_by_role("button", name=button).click()
+            page.wait_for_timeout(2000)
 
-            print("| event | meanwhile | times | median (ms) | 90th percentile (ms) |\n|---|---|---|---|---|")
-            for state in ("nothing", "fitting"):
-                for name, measure, work in (
-                    ("slider", slider, model),
-                    ("keypad reading", keypad, new_job(folder, f"keypad-{state}")),
-                    ("radar pass", radar, folder.create("roll", f"radar-{state}")),
-                ):
-                    if state == "fitting":
-                        methods("Compare the methods")
-                    times = measure(page, url, work)
-                    if state == "fitting":
-                        methods("Cancel")
-                    median, high = np.percentile(times, [50, 90])
-                    print(f"| {name} | {state} | {len(times)} | {median:.0f} | {high:.0f} |", flush=True)
-    finally:
-        server.terminate()
-        server.wait()
+        print("| event | meanwhile | times | median (ms) | 90th percentile (ms) |\n|---|---|---|---|---|")
+        for state in ("nothing", "fitting"):
+            for name, measure, work in (
+                ("slider", slider, model),
+                ("keypad reading", keypad, new_job(folder, f"keypad-{state}")),
+                ("radar pass", radar, folder.create("roll", f"radar-{state}")),
+            ):
+                if state == "fitting":
+                    methods("Compare the methods")
+                times = measure(page, url, work)
+                if state == "fitting":
+                    methods("Cancel")
+                median, high = np.percentile(times, [50, 90])
+                print(f"| {name} | {state} | {len(times)} | {median:.0f} | {high:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
