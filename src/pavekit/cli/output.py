@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text as Plain
 
-from pavekit.progress import Progress
+from pavekit.progress import Progress, silent
 from pavekit.report import blocks
 from pavekit.report.blocks import Block, Report
 
@@ -98,13 +98,14 @@ def note(message: str) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield silent
+        return
     from rich import progress as rich_progress
 
-    console = Console(stderr=True)
     columns = rich_progress.TextColumn("{task.description}", markup=False), rich_progress.BarColumn()
-    with rich_progress.Progress(
-        *columns, rich_progress.TimeElapsedColumn(), console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with rich_progress.Progress(*columns, rich_progress.TimeElapsedColumn(), console=console, transient=True) as bar:
         task = bar.add_task("Starting", total=1.0)
         yield lambda step, done: bar.update(task, description=step, completed=done)
 
