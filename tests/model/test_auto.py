@@ -25,9 +25,9 @@ def problem(rows=60, *, rooted=False, sloped=False):
     return posterior, scaling, warp, X, y, mixes
 
 
-@pytest.mark.parametrize(("rooted", "sloped"), [(False, False), (True, True)])
-def test_gradient_agrees_with_finite_differences(rooted, sloped):
-    posterior = problem(120, rooted=rooted, sloped=sloped)[0]
+@pytest.mark.parametrize(("rows", "rooted", "sloped"), [(120, False, False), (120, True, True), (330, True, False)])
+def test_gradient_agrees_with_finite_differences(rows, rooted, sloped):
+    posterior = problem(rows, rooted=rooted, sloped=sloped)[0]
     at = np.random.default_rng(1).normal(0, 0.5, 19)
     differences = [(posterior(at + step)[0] - posterior(at - step)[0]) / 0.02 for step in 0.01 * np.eye(19)]
     assert posterior(at)[1] == approx(differences, abs=0.05)

@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 from scipy.linalg.blas import dsymm, dtrsv
 from scipy.optimize import minimize
 
 from pavekit.arrays import Floats
 from pavekit.learn.auto.cholesky import factorise, invert_covariance
 from pavekit.learn.auto.kernel import Gram, Kernel
+from pavekit.learn.auto.process import Codes
 from pavekit.learn.auto.scaling import Points
 from pavekit.learn.parallel import stop_flag
 
+_BLOCK_ROWS = 320
 _PRIOR_WEIGHT_SUMS = (0.3, 1.5, 0.3)  # smooth, rough, trend; each is shared among the inputs
 _VARIANCE_SD, _FAMILY_SD = 1.5, 1.2  # of logarithms
 
@@ -27,32 +29,24 @@ class Prior:
     sloped: bool = False
 
 
-class Posterior:
-    """The negative log posterior of a kernel's settings, each in standard deviations from its prior."""
+class _Block:
+    """Some rows' likelihood."""
 
-    def __init__(self, prior: Prior, points: Points, z: Floats, mixes: NDArray[np.int64], noisiness: Floats) -> None:
-        self.prior, self.points, self.z = prior, points, z
-        self.gram = Gram(points, mixes, noisiness)
-        self.n_inputs = len(points.values)
+    def __init__(self, points: Points, z: Floats, mixes: Codes, noisiness: Floats) -> None:
+        self.points, self.z, self.gram = points, z, Gram(points, mixes, noisiness)
         tallest = len(self.gram.strips[0][1])
         self.lower = (np.tri(tallest) - np.eye(tallest) / 2).astype(np.float32)
 
-    def kernel(self, settings: Floats) -> Kernel:
-        variances, families, weights = settings[:4], settings[4:7], settings[7:].reshape(3, self.n_inputs)
-        prior, shares = self.prior, np.array(_PRIOR_WEIGHT_SUMS) / max(self.n_inputs, 1)
-        smooth, rough, trend = shares[:, None] * _exp(_FAMILY_SD * families[:, None] + prior.weight_sd * weights)
-        sizes = (np.array(prior.variances) * _exp(_VARIANCE_SD * variances)).tolist()
-        return Kernel(smooth, rough, trend, sizes[0], sizes[1], sizes[2], sizes[3], prior.rooted, prior.sloped)
-
-    def __call__(self, settings: Floats) -> tuple[float, Floats]:
-        kernel, gram, basis = self.kernel(settings), self.gram, self.points.basis
+    def __call__(self, kernel: Kernel) -> tuple[float, Floats, Floats]:
+        """Its negative logarithm, with the gradients in the logarithms of the variances and of the weights."""
+        gram, basis = self.gram, self.points.basis
         terms, matrix = gram.fill(kernel), gram.matrix
         log_determinant = factorise(matrix)
         solved = dtrsv(matrix.T, dtrsv(matrix.T, self.z, trans=1))
         invert_covariance(matrix)
 
         # The gradient is ½ Σ (K⁻¹ - α αᵀ) ∘ ∂K, summed here over the lower triangle with its diagonal halved.
-        variances, weights = np.zeros(4), np.zeros((3, self.n_inputs))
+        variances, weights = np.zeros(4), np.zeros((3, len(self.points.values)))
         for (rows, a, b), each in zip(gram.strips, terms, strict=True):
             pull = (matrix[rows, : rows.stop] - np.outer(solved[rows], solved[: rows.stop])).astype(np.float32)
             pull[:, rows] *= self.lower[: len(a), : len(a)]
@@ -67,10 +61,36 @@ class Posterior:
         if basis.size:
             by_column = (basis * dsymm(1.0, matrix.T, basis)).sum(axis=0) - (solved @ basis) ** 2
             weights[2] = np.bincount(self.points.owners, by_column) * kernel.trend_weights / 2
+        return float(self.z @ solved) / 2 + log_determinant, variances, weights
+
+
+class Posterior:
+    """The negative log posterior of a kernel's settings, each in standard deviations from its prior.
+
+    The cost is cubic in the rows, and rows far apart say little of the settings, so a long table is cut into blocks of
+    similar mixes that are taken to be independent.
+    """
+
+    def __init__(self, prior: Prior, points: Points, z: Floats, mixes: Codes, noisiness: Floats) -> None:
+        self.prior, self.n_rows, self.n_inputs = prior, len(z), len(points.values)
+        parts = _similar_rows(points.basis, mixes, np.arange(len(z)))
+        self.blocks = [_Block(points.take(rows), z[rows], mixes[rows], noisiness[rows]) for rows in parts]
+
+    def kernel(self, settings: Floats) -> Kernel:
+        variances, families, weights = settings[:4], settings[4:7], settings[7:].reshape(3, self.n_inputs)
+        prior, shares = self.prior, np.array(_PRIOR_WEIGHT_SUMS) / max(self.n_inputs, 1)
+        smooth, rough, trend = shares[:, None] * _exp(_FAMILY_SD * families[:, None] + prior.weight_sd * weights)
+        sizes = (np.array(prior.variances) * _exp(_VARIANCE_SD * variances)).tolist()
+        return Kernel(smooth, rough, trend, sizes[0], sizes[1], sizes[2], sizes[3], prior.rooted, prior.sloped)
+
+    def __call__(self, settings: Floats) -> tuple[float, Floats]:
+        kernel = self.kernel(settings)
+        parts = zip(*(block(kernel) for block in self.blocks), strict=True)
+        loss, variances, weights = (np.sum(part, axis=0) for part in parts)
         gradient = np.concatenate(
             [_VARIANCE_SD * variances, _FAMILY_SD * weights.sum(axis=1), self.prior.weight_sd * weights.ravel()]
         )
-        return float(self.z @ solved + settings @ settings) / 2 + log_determinant, gradient + settings
+        return float(loss + settings @ settings / 2), gradient + settings
 
     def best_settings(self, steps: int, start: Floats | None = None) -> Floats:
         stop = stop_flag()
@@ -83,13 +103,23 @@ class Posterior:
             try:
                 loss, gradient = self(settings)
             except np.linalg.LinAlgError:  # single precision has broken a kernel with next to no noise: step back
-                return best[0] + len(self.z), settings
+                return best[0] + self.n_rows, settings
             if loss < best[0]:
                 best = loss, settings.copy()
             return loss, gradient
 
         minimize(tracked, best[1], jac=True, method="L-BFGS-B", options={"maxfun": steps, "ftol": 1e-4})
         return best[1]
+
+
+def _similar_rows(basis: Floats, mixes: Codes, rows: Codes) -> list[Codes]:
+    """Halved, until short enough, across the direction in which the mixes differ most."""
+    if len(rows) <= _BLOCK_ROWS:
+        return [rows]
+    centres = pd.DataFrame(basis[rows] - basis[rows].mean(axis=0)).groupby(mixes[rows]).transform("mean").to_numpy()
+    along = (centres @ np.linalg.eigh(centres.T @ centres)[1][:, -1:]).sum(axis=1)
+    halves = np.array_split(rows[np.lexsort((mixes[rows], along))], 2)
+    return [part for half in halves for part in _similar_rows(basis, mixes, np.sort(half))]
 
 
 def _exp(logarithms: Floats) -> Floats:

@@ -18,7 +18,7 @@ from pavekit.learn.splits import assign_folds
 from pavekit.learn.trees import grow_forest
 
 TUNING_ROWS = 900
-"""Kernel settings are chosen on at most this many rows, as the cost of each step is cubic in them."""
+"""Kernel settings are chosen on at most this many rows: more would hardly change them."""
 _STEPS, _RETUNING_STEPS = 20, 6
 _FOREST_FOLDS, _TREES_PER_FOLD = 8, 16
 _PRIOR_WEIGHTS = (0.15, 0.15, 0.15, 0.15, 0.08, 0.32)  # in the order of the members
