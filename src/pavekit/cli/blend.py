@@ -6,11 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from pavekit.cli.asphalt_options import ExampleFile, SpecName, named_numbers, spec_file, write_new
-from pavekit.cli.options import (
-    JsonFlag,
-    ReportFile,
-    SheetName,
-)
+from pavekit.cli.options import JsonFlag, ReportFile, SheetName
 from pavekit.cli.output import note, show
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite

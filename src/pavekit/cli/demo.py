@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from pavekit.cli.options import (
-    JsonFlag,
-)
+from pavekit.cli.options import JsonFlag
 from pavekit.cli.output import print_blocks, print_json, progress_bar, save_report
 from pavekit.data import HMAC, NEW_MIXES
 from pavekit.errors import InputError

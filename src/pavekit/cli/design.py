@@ -6,15 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from pavekit import design as designing
-from pavekit.cli.options import (
-    HeaderRows,
-    JsonFlag,
-    ReportFile,
-    Seed,
-    SheetName,
-    StatedUnits,
-    stated_units,
-)
+from pavekit.cli.options import HeaderRows, JsonFlag, ReportFile, Seed, SheetName, StatedUnits, stated_units
 from pavekit.cli.output import note, progress_bar, show
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite, write_text

@@ -5,11 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from pavekit.cli.options import (
-    JsonFlag,
-    ReportFile,
-    Seed,
-)
+from pavekit.cli.options import JsonFlag, ReportFile, Seed
 from pavekit.cli.output import note, print_blocks, print_json, progress_bar, save_report
 from pavekit.files import refuse_overwrite
 

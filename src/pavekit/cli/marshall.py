@@ -14,9 +14,7 @@ from pavekit.cli.asphalt_options import (
     spec_file,
     write_new,
 )
-from pavekit.cli.options import (
-    JsonFlag,
-)
+from pavekit.cli.options import JsonFlag
 from pavekit.cli.output import note, show
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite

@@ -4,14 +4,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pavekit.cli.asphalt_options import ExampleFile, SpecName, named_numbers, spec_file, write_new
-from pavekit.cli.options import (
-    HeaderRows,
-    JsonFlag,
-    ReportFile,
-    SheetName,
-    StatedUnits,
-    stated_units,
-)
+from pavekit.cli.options import HeaderRows, JsonFlag, ReportFile, SheetName, StatedUnits, stated_units
 from pavekit.cli.output import show
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite

@@ -6,14 +6,7 @@ from typing import Annotated, Any
 import pandas as pd
 from cyclopts import Parameter
 
-from pavekit.cli.options import (
-    HeaderRows,
-    JsonFlag,
-    ReportFile,
-    SheetName,
-    StatedUnits,
-    stated_units,
-)
+from pavekit.cli.options import HeaderRows, JsonFlag, ReportFile, SheetName, StatedUnits, stated_units
 from pavekit.cli.output import json_text, note, print_blocks, progress_bar, save_report
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite, write_text

@@ -5,15 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from pavekit.cli.options import (
-    HeaderRows,
-    JsonFlag,
-    ReportFile,
-    Seed,
-    SheetName,
-    StatedUnits,
-    stated_units,
-)
+from pavekit.cli.options import HeaderRows, JsonFlag, ReportFile, Seed, SheetName, StatedUnits, stated_units
 from pavekit.cli.output import note, print_json, progress_bar, show
 from pavekit.files import refuse_overwrite
 

@@ -6,11 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from pavekit.cli.asphalt_options import SheetOptions, SpecName, spec_file
-from pavekit.cli.options import (
-    JsonFlag,
-    ReportFile,
-    Seed,
-)
+from pavekit.cli.options import JsonFlag, ReportFile, Seed
 from pavekit.cli.output import note, show
 from pavekit.errors import InputError
 from pavekit.files import refuse_overwrite

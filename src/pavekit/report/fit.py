@@ -41,10 +41,10 @@ def summary_blocks(model: Model) -> list[Block]:
 
 
 def slip_blocks(model: Model) -> list[Block]:
-    if not model.slips:
+    if not (slips := model.slips):
         return []
     advice = "All rows were used as given, and one wrong number can spoil a model: correct any slip, and fit again."
-    return [Verdict("Check the model's table for a misplaced decimal point.", " ".join([*model.slips, advice]), "warn")]
+    return [Verdict("Check the model's table for a misplaced decimal point.", " ".join([*slips, advice]), "warn")]
 
 
 def verdict(target: Target) -> Verdict:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # plotly loads a class only when it is named
 
-import textwrap
 from collections.abc import Sequence
 from itertools import combinations
 from math import ceil
@@ -110,7 +109,7 @@ def _correlations(frame: pd.DataFrame, method: str) -> Floats:
 
 def _wrapped(title: str, width: int) -> str:
     """A long title would run into the next panel's."""
-    return "<br>".join(map(label, textwrap.wrap(title, width, max_lines=2, placeholder="…")))
+    return theme.wrapped(title, width, max_lines=2)
 
 
 def _shown(frame: pd.DataFrame) -> pd.DataFrame:

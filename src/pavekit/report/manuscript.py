@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # plotly loads a class only when it is named
 
-import textwrap
 from collections.abc import Sequence
 from html import unescape
 from itertools import cycle
@@ -60,7 +59,7 @@ def _tell_apart(figure: go.Figure) -> None:
 
 def _wrapped(title: str, pixels: int) -> str:
     letters = max(round(0.7 * pixels / (_FONT_PIXELS / 2)), 12)  # labels take some room, and a letter half its height
-    return "<br>".join(map(theme.label, textwrap.wrap(unescape(title), letters)))
+    return theme.wrapped(unescape(title), letters)
 
 
 def export(report: Report, folder: StrPath, format: str = "pdf") -> list[Path]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations  # plotly loads a class only when it is named
 
+import textwrap
 from html import escape
 
 import plotly.graph_objects as go
@@ -33,6 +34,11 @@ _TEMPLATE = {
 def label(text: object) -> str:
     """Users' text for a figure. Plotly reads tags, and `$` as mathematics, in every string."""
     return escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
+
+
+def wrapped(text: str, letters: int, *, max_lines: int | None = None) -> str:
+    """As `label`, on lines of at most so many letters."""
+    return "<br>".join(map(label, textwrap.wrap(text, letters, max_lines=max_lines, placeholder="…")))
 
 
 def figure(x_title: str = "", y_title: str = "", *, height: int = 340) -> go.Figure:
